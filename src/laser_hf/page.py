@@ -1,5 +1,7 @@
 """Page and Entity, the one data model."""
 
+import hashlib
+import json
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -38,6 +40,8 @@ class Page:
     typed_labels: list[str] = field(default_factory=list)
     # Labels that may be on the page without an entity to say so.
     unknown_labels: list[str] = field(default_factory=list)
+    # For each typed label, how the documents print its values: the fields of a `ValueFormat`.
+    value_formats: dict[str, dict[str, Any]] = field(default_factory=dict)
     # Counter-clockwise quarter turns that took the page as shown to upright.
     quarter_turns: int = 0
     # For each word, the recogniser's steps (see `reading.ocr`); empty for a word that no OCR read.
@@ -65,6 +69,10 @@ class Page:
         page.entities = [_entity(entity, len(words)) for entity in _list(row, "entities", required=False)]
         page.typed_labels = _list(row, "typed_labels", required=False)
         page.unknown_labels = _list(row, "unknown_labels", required=False)
+        for form in _list(row, "value_formats", required=False):
+            if not isinstance(form, Mapping) or form.keys() != {"label", "kind", "day_first", "decimal_mark"}:
+                raise InputError(f"A value format needs label, kind, day_first and decimal_mark, but is {_brief(form)}.")
+            page.value_formats[form["label"]] = {key: value for key, value in form.items() if key != "label"}
         return page
 
     def to_dict(self) -> dict[str, Any]:
@@ -78,6 +86,7 @@ class Page:
             "entities": [{"label": e.label, "word_indices": list(e.word_indices)} for e in self.entities],
             "typed_labels": self.typed_labels,
             "unknown_labels": self.unknown_labels,
+            "value_formats": [{"label": label, **form} for label, form in self.value_formats.items()],
         }
 
     def text_of(self, word_indices: Iterable[int]) -> str:
@@ -91,11 +100,21 @@ class Page:
         return self.shown_box((min(x0), min(y0), max(x1), max(y1)))
 
     def shown_box(self, box: Box) -> Box:
-        width, height = self.width, self.height
-        for _ in range(self.quarter_turns % 4):
-            box = (height - box[3], box[0], height - box[1], box[2])
-            width, height = height, width
-        return box
+        return _turned(box, self.width, self.height, -self.quarter_turns)
+
+    def turned(self, quarter_turns: int) -> Self:
+        """The page after further counter-clockwise turns. Its boxes stay where they are on the page as shown."""
+        if not quarter_turns % 4:
+            return self
+        width, height = (self.height, self.width) if quarter_turns % 2 else (self.width, self.height)
+        boxes = self.boxes and [_turned(box, self.width, self.height, quarter_turns) for box in self.boxes]
+        turns = (self.quarter_turns + quarter_turns) % 4
+        return replace(self, boxes=boxes, width=width, height=height, quarter_turns=turns)
+
+    @property
+    def digest(self) -> str:
+        """Tells this page from others without giving its text away."""
+        return hashlib.sha256(json.dumps([self.words, self.boxes and [[*map(float, box)] for box in self.boxes]]).encode()).hexdigest()
 
     @property
     def shown_size(self) -> tuple[float, float]:
@@ -115,6 +134,13 @@ class Page:
                 if all(index in place for index in entity.word_indices)
             ],
         )
+
+
+def _turned(box: Box, width: float, height: float, quarter_turns: int) -> Box:
+    for _ in range(quarter_turns % 4):
+        box = (box[1], width - box[2], box[3], width - box[0])
+        width, height = height, width
+    return box
 
 
 def _brief(value: object) -> str:
@@ -168,4 +194,4 @@ def _entity(entity: Any, word_count: int) -> Entity:
         raise InputError(
             f"The {label!r} entity needs word_indices from 0 to {word_count - 1}, but has {_brief(indices)}."
         )
-    return Entity(label.strip(), tuple(sorted({int(index) for index in indices})))
+    return Entity(" ".join(label.split()), tuple(sorted({int(index) for index in indices})))
