@@ -1,0 +1,142 @@
+"""A new model for labelled pages, and settings for `Trainer` that need no tuning."""
+
+import math
+import os
+import tempfile
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import torch
+from safetensors.torch import load_file
+from transformers import AutoModel, AutoTokenizer, TrainingArguments, initialization, set_seed
+
+from laser_hf import layout_prior
+from laser_hf.collator import LaserDataCollator
+from laser_hf.configuration_laser import LaserConfig
+from laser_hf.errors import InputError
+from laser_hf.grammar import Grammar
+from laser_hf.hardware import best_device, fast_dtype
+from laser_hf.labels.values import formats_from_pages
+from laser_hf.modeling_laser import LaserForGenerativeNER
+from laser_hf.page import Page
+from laser_hf.processing_laser import LaserProcessor, PageLike, as_page
+
+TEXT_BACKBONE = "google-bert/bert-base-uncased"
+PRESETS: dict[str, dict[str, Any]] = {
+    "default": {"head": "span", "num_hidden_layers": 6},
+    "paper": {"head": "paper", "num_hidden_layers": 12, "window_size": 126, "uses_layout_prior": False},
+}
+_FROM_BACKBONE = (
+    "vocab_size", "hidden_size", "num_attention_heads", "intermediate_size", "hidden_act", "max_position_embeddings",
+    "max_2d_position_embeddings", "type_vocab_size", "layer_norm_eps",
+)  # fmt: skip
+
+
+def new_model(
+    pages: Iterable[PageLike], preset: str = "default", backbone: str | None = None, seed: int = 0, **settings: Any
+) -> tuple[LaserForGenerativeNER, LaserProcessor]:
+    """An untrained model for the labels of `pages`, on a pretrained backbone. `settings` are fields of `LaserConfig`."""
+    if preset not in PRESETS:
+        raise InputError(f"The preset must be one of {list(PRESETS)}, but is {preset!r}.")
+    if unknown := settings.keys() - LaserConfig.__dataclass_fields__.keys():
+        raise InputError(f"LaserConfig has no field {unknown.pop()!r}.")
+    fields = _from_pages([as_page(page) for page in pages])
+    backbone = backbone or (layout_prior.BACKBONE if fields["uses_boxes"] else TEXT_BACKBONE)
+    tokenizer = AutoTokenizer.from_pretrained(backbone)
+    pretrained = AutoModel.from_pretrained(backbone)
+    if pretrained.config.model_type not in ("layoutlm", "bert"):
+        raise InputError(f"The backbone must be a LayoutLM or a BERT, but {backbone} is a {pretrained.config.model_type}.")
+    fields |= {name: getattr(pretrained.config, name) for name in _FROM_BACKBONE if hasattr(pretrained.config, name)}
+    fields |= {
+        # A folder's path is the user's own business.
+        "backbone": "" if os.path.isdir(backbone) else backbone,  # noqa: PTH112
+        "uses_layout_prior": fields["uses_boxes"],
+        "prior_reads_words": backbone == layout_prior.BACKBONE,
+        "cls_token_id": tokenizer.cls_token_id,
+        "sep_token_id": tokenizer.sep_token_id,
+        "label_token_ids": [
+            tokenizer(word.replace("_", " "), add_special_tokens=False).input_ids or [tokenizer.unk_token_id]
+            for word in Grammar(fields["labels"]).label_words
+        ],
+    }
+    config = LaserConfig(**fields | PRESETS[preset] | settings)
+    config.num_hidden_layers = min(config.num_hidden_layers, pretrained.config.num_hidden_layers)
+    config.window_size = min(config.window_size, config.max_position_embeddings - 2)
+
+    set_seed(seed)
+    with initialization.no_init_weights():
+        model = LaserForGenerativeNER(config)
+    model.head.apply(model._init_weights)
+    weights = pretrained.state_dict()
+    # A BERT has no box embeddings; they start at nothing.
+    model.backbone.load_state_dict({name: weights.get(name, torch.zeros(()).expand_as(own)) for name, own in model.backbone.state_dict().items()})
+    if config.head == "span" and model.head.layout is not None:
+        model.head.layout.prior.load_state_dict(load_file(os.environ.get("PRIOR") or layout_prior.WEIGHTS))
+    processor = LaserProcessor(tokenizer, config.labels)
+    processor.training_window = min(processor.training_window, config.window_size)
+    return model, processor
+
+
+def _from_pages(pages: Sequence[Page]) -> dict[str, Any]:
+    typed = list(dict.fromkeys(label for page in pages for label in page.typed_labels))
+    counts = [Counter(entity.label for entity in page.entities) for page in pages]
+    found = {label for count in counts for label in count}
+    if not found:
+        raise InputError("No page has a labelled entity, so there is nothing to learn. Give labels, as docs/labels.md shows.")
+    for page in pages:
+        taken = Counter(index for entity in set(page.entities) if entity.label not in page.typed_labels for index in entity.word_indices)
+        if shared := [index for index, count in taken.items() if count > 1]:
+            raise InputError(f"Page {page.id!r}: word {shared[0]}, {page.words[shared[0]]!r}, is in two entities. Entities must not overlap.")
+    with_boxes = {page.boxes is not None for page in pages if page.words}
+    if len(with_boxes) > 1:
+        bare = next(page for page in pages if page.words and page.boxes is None)
+        raise InputError(f"Page {bare.id!r} has no boxes, but others have. Give boxes for all pages or for none.")
+    labels = typed + sorted(found - set(typed))
+    return {
+        "labels": labels,
+        "typed_labels": typed,
+        "field_labels": [label for label in labels if label in typed or all(count[label] <= 1 for count in counts)],
+        "value_formats": {label: form.to_dict() for label, form in formats_from_pages(pages).items()},
+        "training_digests": sorted({page.digest for page in pages}),
+        "uses_boxes": with_boxes == {True},
+    }
+
+
+def training_arguments(config: LaserConfig, page_count: int, output_dir: str | None = None, **settings: Any) -> TrainingArguments:
+    """`TrainingArguments` for this many pages, on the best device that there is. `settings` replace any of them."""
+    device = best_device()
+    steps = round(min(50 * page_count**0.5, 1500)) * (4 if config.head == "paper" else 1)
+    # A step takes one page on each process.
+    processes = int(os.environ.get("WORLD_SIZE", 1))
+    defaults = {
+        "max_steps": math.ceil(max(steps, 60) / math.sqrt(processes)),
+        "per_device_train_batch_size": 1,
+        "learning_rate": 5e-5,
+        "warmup_steps": 0.1,
+        "adam_beta2": 0.98,
+        "use_cpu": device.type == "cpu",
+        "bf16": fast_dtype(device) == torch.bfloat16,
+        "dataloader_pin_memory": device.type == "cuda",
+        "remove_unused_columns": False,
+        "label_names": ["labels"],
+        "save_strategy": "no",
+        "logging_strategy": "no",
+        "report_to": "none",
+        "seed": 0,
+    }
+    return TrainingArguments(output_dir or tempfile.gettempdir(), **defaults | settings)
+
+
+def train(model: LaserForGenerativeNER, processor: LaserProcessor, pages: Sequence[PageLike], **settings: Any) -> None:
+    """Train with the stock `Trainer`. `settings` are fields of `TrainingArguments`."""
+    from transformers import Trainer
+
+    from hycedis_hf.progress import show_progress_on_stderr
+
+    arguments = training_arguments(model.config, len(pages), **settings)
+    trainer = Trainer(model, arguments, LaserDataCollator(processor), pages)
+    show_progress_on_stderr(trainer)
+    trainer.train()
+    # Trainer leaves `forward` wrapped in autocast.
+    trainer.accelerator.unwrap_model(model, keep_fp32_wrapper=False).eval()
