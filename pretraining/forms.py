@@ -17,7 +17,13 @@ class Form:
         size, typed = text.uniform(9, 15), text.chance(0.35)
         leading = text.uniform(1.0, 1.35)
         self.print = Font(size, text.uniform(0.45, 0.62), typed, text.chance(0.45), leading)
-        self.entry = Font(size * text.uniform(0.9, 1.25), text.uniform(0.48, 0.62), typed or text.chance(0.6), text.chance(0.2), leading)
+        self.entry = Font(
+            size * text.uniform(0.9, 1.25),
+            text.uniform(0.48, 0.62),
+            typed or text.chance(0.6),
+            text.chance(0.2),
+            leading,
+        )
         if text.chance(0.35):
             self.entry = replace(self.print, capitals=text.chance(0.2))
         self.small = replace(self.print, size=size * text.uniform(0.7, 1), capitals=text.chance(0.15))
@@ -29,7 +35,16 @@ class Form:
         text = self.text
         left, right = text.uniform(30, 120), WIDTH - text.uniform(30, 110)
         y, end = self.letterhead(left, right, text.uniform(30, 110)), text.uniform(550, 900)
-        parts = [self.listed, self.inline, self.captioned, self.long_answer, self.options, self.table, self.notice, self.columns]
+        parts = [
+            self.listed,
+            self.inline,
+            self.captioned,
+            self.long_answer,
+            self.options,
+            self.table,
+            self.notice,
+            self.columns,
+        ]
         weights = [weight * text.uniform(0.1, 1) ** 2 for weight in (8, 6, 2, 4, 2, 3, 1, 2)]
         sections = text.choice([0, 0, 0.2, 0.6])
         while y < end:
@@ -58,7 +73,11 @@ class Form:
         elif may_be_block and kind == "person" and text.chance(0.2):
             people = [text.person() for _ in range(text.randint(2, 6))]
             words = people if text.chance(0.6) else ", ".join(people)
-        font = replace(self.entry, size=self.entry.size * text.uniform(1.2, 2), pitch=0.4) if text.chance(0.05) else self.entry
+        font = (
+            replace(self.entry, size=self.entry.size * text.uniform(1.2, 2), pitch=0.4)
+            if text.chance(0.05)
+            else self.entry
+        )
         y += self.print.size - font.size + text.gauss(-0.5, 1) * self.drift * self.print.size
         return self.sheet.put(Role.VALUE, words, x, y, font, width=width, key=key).bottom
 
@@ -68,13 +87,17 @@ class Form:
         large = replace(self.print, size=self.print.size * text.uniform(1, 1.9), capitals=text.chance(0.75))
         if text.chance(0.25):
             corner = left
-            for words in text.sample([text.date(), text.time(), text.phone(), text.company(), f"P.{text.digits(1, 3)}"], 4):
+            for words in text.sample(
+                [text.date(), text.time(), text.phone(), text.company(), f"P.{text.digits(1, 3)}"], 4
+            ):
                 corner = put(Role.MARGIN, words, corner, y - 25, self.small).right + text.uniform(15, 90)
         if text.chance(0.5):
             y = put(Role.SENDER, text.company(), x, y, large, align=align, width=text.uniform(200, 600)).bottom + 4
             if text.chance(0.5):
                 lines = [*text.address(), *[text.phone()] * text.chance(0.5)]
-                y = put(Role.ADDRESS, lines if text.chance(0.7) else " ".join(lines), x, y, self.small, align=align).bottom
+                y = put(
+                    Role.ADDRESS, lines if text.chance(0.7) else " ".join(lines), x, y, self.small, align=align
+                ).bottom
             y += text.uniform(0, 40)
         if text.chance(0.3):
             y = self.listed(right - text.uniform(150, 220), right, y, most=2)
@@ -82,7 +105,14 @@ class Form:
             title = [text.title(), text.title()] if text.chance(0.2) else text.title()
             y = put(Role.HEADING, title, x, y, large, align=align, width=text.uniform(250, 600)).bottom + 3
         if text.chance(0.2):
-            y = put(Role.PROSE, text.choice([text.one("hints"), text.date(), text.phrase(2, 6)]), x, y, self.small, align=align).bottom
+            y = put(
+                Role.PROSE,
+                text.choice([text.one("hints"), text.date(), text.phrase(2, 6)]),
+                x,
+                y,
+                self.small,
+                align=align,
+            ).bottom
         return y + text.uniform(10, 50)
 
     def heading(self, left: float, right: float, y: float) -> float:
@@ -105,7 +135,9 @@ class Form:
             x = max(key.boxes[-1][2] + self.print.size * text.uniform(0.4, 2.5), (left + tab + 10) * tabbed)
             bottom = self.value(kind, key, x, key.boxes[-1][1], right - x, may_be_block=True)
             if text.chance(0.03):
-                bottom = self.sheet.put(Role.PROSE, text.one("hints"), x, max(bottom, key.bottom) + 2, self.small).bottom
+                bottom = self.sheet.put(
+                    Role.PROSE, text.one("hints"), x, max(bottom, key.bottom) + 2, self.small
+                ).bottom
             y = max(bottom, key.bottom) + self.row - self.print.size
         return y
 
@@ -136,10 +168,19 @@ class Form:
             count, bottom = text.randint(1, 4), y
             width = (right - left) / count
             for column in range(count):
-                kind, x = text.choice(["person", "date", text.kind()]) if beneath else text.kind(), left + column * width
+                kind, x = (
+                    text.choice(["person", "date", text.kind()]) if beneath else text.kind(),
+                    left + column * width,
+                )
                 key = self.key(kind, x, y + step * beneath, width=width - 15)
                 value_y = y if beneath else key.bottom + step - self.print.size
-                bottom = max(bottom, key.bottom, self.value(kind, key, x + text.uniform(0, 25), value_y, 1e3 if beneath and count == 1 else width - 30))
+                bottom = max(
+                    bottom,
+                    key.bottom,
+                    self.value(
+                        kind, key, x + text.uniform(0, 25), value_y, 1e3 if beneath and count == 1 else width - 30
+                    ),
+                )
             y = max(bottom, y + 2 * step) + self.row * 0.5
         return y
 
@@ -161,7 +202,10 @@ class Form:
     def options(self, left: float, right: float, y: float) -> float:
         text, put = self.text, self.sheet.put
         box, stacked, tick_after = text.choice(["☐ ", "☐ ", "", ""]), text.chance(0.3), text.chance(0.4)
-        choices = [text.choice([text.one("options"), text.one("options"), text.key("other")]) for _ in range(text.randint(2, 5))]
+        choices = [
+            text.choice([text.one("options"), text.one("options"), text.key("other")])
+            for _ in range(text.randint(2, 5))
+        ]
         if text.chance(0.3):
             choices = ["Yes", "No"]
         tab, space = left + text.uniform(0, 300), text.uniform(22, 60)
@@ -199,13 +243,26 @@ class Form:
             bottom = y
             for column, (kind, x, width, head) in enumerate(zip(kinds, xs, widths, heads, strict=True)):
                 if has_stub and not column:
-                    bottom = put(Role.KEY, text.key(text.choice(["number", "other", "money"])), x, y, self.print, width=width).bottom
+                    bottom = put(
+                        Role.KEY, text.key(text.choice(["number", "other", "money"])), x, y, self.print, width=width
+                    ).bottom
                 elif text.chance(filled):
-                    cell = put(Role.VALUE, " ".join(text.value(kind).split()[:5]), x, y, self.entry, width=width * 0.9, align=aligns[column], key=head)
+                    cell = put(
+                        Role.VALUE,
+                        " ".join(text.value(kind).split()[:5]),
+                        x,
+                        y,
+                        self.entry,
+                        width=width * 0.9,
+                        align=aligns[column],
+                        key=head,
+                    )
                     bottom = max(bottom, cell.bottom)
             y = bottom + step
         if text.chance(0.35):
-            self.sheet.pieces[first:] = sorted(self.sheet.pieces[first:], key=lambda piece: heads.index(piece.key or heads[0]))
+            self.sheet.pieces[first:] = sorted(
+                self.sheet.pieces[first:], key=lambda piece: heads.index(piece.key or heads[0])
+            )
         return y
 
     def notice(self, left: float, right: float, y: float) -> float:
@@ -225,11 +282,30 @@ class Form:
             y = self.notice(left, right, y - 20)
         for x, align in [(left, 0), ((left + right) / 2, 0.5), (right, 1)]:
             if text.chance(0.3):
-                notes = [f"Form {text.code()}", f"Rev. {text.date()}", f"Page {text.digits(1, 1)} of 3", text.code(), text.company()]
-                put(Role.MARGIN, text.choice(notes), x, text.choice([y, y, 25]) + text.uniform(0, 15), self.small, align=align)
+                notes = [
+                    f"Form {text.code()}",
+                    f"Rev. {text.date()}",
+                    f"Page {text.digits(1, 1)} of 3",
+                    text.code(),
+                    text.company(),
+                ]
+                put(
+                    Role.MARGIN,
+                    text.choice(notes),
+                    x,
+                    text.choice([y, y, 25]) + text.uniform(0, 15),
+                    self.small,
+                    align=align,
+                )
         if text.chance(0.6):
             # An archive's stamp, often along the edge.
-            stamp = put(Role.MARGIN, text.digits(7, 10), text.uniform(520, 660), text.uniform(y - 20, y + 20), Font(text.uniform(13, 20)))
+            stamp = put(
+                Role.MARGIN,
+                text.digits(7, 10),
+                text.uniform(520, 660),
+                text.uniform(y - 20, y + 20),
+                Font(text.uniform(13, 20)),
+            )
             if text.chance(0.5):
                 x, top = text.uniform(right - 30, WIDTH - 20), text.uniform(650, 850)
                 stamp.boxes = [[x, top, x + text.uniform(14, 22), top + text.uniform(70, 110)]]

@@ -19,7 +19,9 @@ class Receipt:
         self.money = text.choice(["{:,.2f}", "{:.2f}", "{:,.0f}", "{:,.0f}", "{:.0f}"])
         self.scale = 1 if "2f" in self.money else text.choice([100, 1000, 1000])
         self.marks = str.maketrans(",.", ".,") if text.chance(0.35) else {}
-        self.currency = text.choice(["$", "€", "£", text.letters(2, 3), text.letters(2, 2).title()]) + text.choice(["", " ", " "])
+        self.currency = text.choice(["$", "€", "£", text.letters(2, 3), text.letters(2, 2).title()]) + text.choice(
+            ["", " ", " "]
+        )
         self.foreign = text.choice([0, 0.2, 0.7])
 
     def draw(self) -> Sheet:
@@ -71,7 +73,9 @@ class Receipt:
             self.next_line()
         self.y += text.uniform(0, 30)
         if text.chance(0.6):
-            for words, share in zip([text.choice(["Item", "Description"]), "Qty", "Price", "Amount"], [0, 0.5, 0.72, 1], strict=True):
+            for words, share in zip(
+                [text.choice(["Item", "Description"]), "Qty", "Price", "Amount"], [0, 0.5, 0.72, 1], strict=True
+            ):
                 put(Role.KEY, words, self.left + share * (self.right - self.left), self.y, self.font, align=share)
             self.next_line()
 
@@ -82,7 +86,11 @@ class Receipt:
             for _ in range(text.choice([1, 2, 2, 2, 3, 3, 4, 5]))
         ]
         if text.chance(0.2):
-            words.append(text.choice(["(L)", "S", "500ml", "2 pcs", "+ " + text.one("goods"), text.digits(1, 3), text.letters(1, 3)]))
+            words.append(
+                text.choice(
+                    ["(L)", "S", "500ml", "2 pcs", "+ " + text.one("goods"), text.digits(1, 3), text.letters(1, 3)]
+                )
+            )
         return " ".join(words).title()
 
     def items(self) -> float:
@@ -114,7 +122,13 @@ class Receipt:
             put(Role.ITEM_NUMBER, self.amount(count * price, currency), right, self.y, self.font, align=1)
             self.next_line()
             while text.chance(0.15):
-                put(Role.ITEM, text.choice(["", "", "- ", "+"]) + self.good(), name.boxes[0][0] + indent, self.y, self.font)
+                put(
+                    Role.ITEM,
+                    text.choice(["", "", "- ", "+"]) + self.good(),
+                    name.boxes[0][0] + indent,
+                    self.y,
+                    self.font,
+                )
                 if text.chance(0.4):
                     put(Role.ITEM_NUMBER, self.amount(text.choice([0, 0, 2, 5])), right, self.y, self.font, align=1)
                 self.next_line()
@@ -126,7 +140,13 @@ class Receipt:
         if text.chance(0.65):
             rows.append((Role.SUM_PART, text.choice(text.lists["sum_parts"][:4]), total))
             for _ in range(text.choice([0, 1, 1, 2, 3])):
-                rows.append((Role.SUM_PART, text.choice(text.lists["sum_parts"][4:]), part := total * text.choice([0, 0.05, 0.1])))
+                rows.append(
+                    (
+                        Role.SUM_PART,
+                        text.choice(text.lists["sum_parts"][4:]),
+                        part := total * text.choice([0, 0.05, 0.1]),
+                    )
+                )
                 total += part
         rows.append((Role.SUM, text.one("sums"), total))
         if text.chance(0.85):
@@ -135,11 +155,17 @@ class Receipt:
             rows += [(Role.SUM, text.one("changes"), paid - total)] * text.chance(0.75)
         if text.chance(0.25):
             rows.insert(text.choice([0, len(rows), len(rows) - 1]), (Role.SUM, text.one("counts"), -1))
-        x, align = text.choice([(self.left, 0)] * 3 + [(self.left + 6 * self.pitch, 0), (self.right - 13 * self.pitch, 1)])
+        x, align = text.choice(
+            [(self.left, 0)] * 3 + [(self.left + 6 * self.pitch, 0), (self.right - 13 * self.pitch, 1)]
+        )
         colon, currency = text.choice(["", "", "", ":", " :", "."]), text.choice([0, 0, 0.5, 1])
         self.y += text.uniform(0, 40)
         for role, words, value in rows:
-            font = replace(self.font, size=30, pitch=self.font.pitch * 0.7) if role is Role.SUM and text.chance(0.15) else self.font
+            font = (
+                replace(self.font, size=30, pitch=self.font.pitch * 0.7)
+                if role is Role.SUM and text.chance(0.15)
+                else self.font
+            )
             words = text.foreign_word().title() if text.chance(self.foreign / 2) else words
             key = put(role, words + colon, x, self.y, font, align=align)
             if value < 0:

@@ -40,7 +40,10 @@ def examples(text: Wording, first_token: dict[str, int], tokenizer: AutoTokenize
 
 def collate(pages: list[Example]) -> list[torch.Tensor]:
     offsets = np.cumsum([0, *(len(page[0]) for page in pages)])
-    shifted = [(page[0], np.where(page[1] < 0, -1, page[1] + offset), *page[2:]) for page, offset in zip(pages, offsets, strict=False)]
+    shifted = [
+        (page[0], np.where(page[1] < 0, -1, page[1] + offset), *page[2:])
+        for page, offset in zip(pages, offsets, strict=False)
+    ]
     # bf16 kernels are built for each new shape, so cut every batch to one length.
     columns = [torch.from_numpy(np.concatenate(column)[:WORDS_PER_STEP]) for column in zip(*shifted, strict=True)]
     columns[1] = columns[1].masked_fill(columns[1] >= WORDS_PER_STEP, -1)
@@ -81,7 +84,11 @@ def main() -> None:
         # Each piece of text counts about alike, however many words it has.
         piece = (gaps > 1).cumsum(0)
         weights = piece.bincount()[piece] ** -0.5
-        role_loss = functional.cross_entropy(role_logits, roles, reduction="none", label_smoothing=0.02) @ weights / weights.sum()
+        role_loss = (
+            functional.cross_entropy(role_logits, roles, reduction="none", label_smoothing=0.02)
+            @ weights
+            / weights.sum()
+        )
         gap_loss = functional.cross_entropy(gap_logits, gaps, label_smoothing=0.005)
         (role_loss + gap_loss).backward()
         optimiser.step()

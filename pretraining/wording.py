@@ -8,8 +8,30 @@ from pathlib import Path
 import torch
 from torch.nn import functional
 
-WIDENED = ("first_names", "last_names", "places", "brands", "jobs", "nouns", "adjectives", "verbs", "goods", "other_keys")
-KINDS = {"date": 14, "person": 18, "company": 8, "place": 6, "phone": 6, "code": 11, "money": 6, "number": 12, "text": 7, "other": 16}
+WIDENED = (
+    "first_names",
+    "last_names",
+    "places",
+    "brands",
+    "jobs",
+    "nouns",
+    "adjectives",
+    "verbs",
+    "goods",
+    "other_keys",
+)
+KINDS = {
+    "date": 14,
+    "person": 18,
+    "company": 8,
+    "place": 6,
+    "phone": 6,
+    "code": 11,
+    "money": 6,
+    "number": 12,
+    "text": 7,
+    "other": 16,
+}
 
 
 class Wording(random.Random):
@@ -97,21 +119,29 @@ class Wording(random.Random):
         )  # fmt: skip
 
     def company(self) -> str:
-        name = self.choice([self.one("brands", "last_names", "places"), self.foreign_word().title(), self.letters(2, 4)])
+        name = self.choice(
+            [self.one("brands", "last_names", "places"), self.foreign_word().title(), self.letters(2, 4)]
+        )
         middle = self.choice(["", self.noun().title(), self.noun().title(), f"& {self.one('last_names')}"])
         return f"{name} {middle} {self.one('company_ends') if self.chance(0.6) else ''}"
 
     def address(self) -> list[str]:
         street = f"{self.digits(1, 4)} {self.one('last_names', 'places', 'brands')} {self.one('streets')}"
         town = f"{self.one('places')}, {self.one('states', 'places')} {self.digits(5, 5)}"
-        return [street, *[f"{self.choice(['Suite', 'P.O. Box', 'Floor'])} {self.digits(1, 4)}"] * self.chance(0.3), town]
+        return [
+            street,
+            *[f"{self.choice(['Suite', 'P.O. Box', 'Floor'])} {self.digits(1, 4)}"] * self.chance(0.3),
+            town,
+        ]
 
     def phone(self) -> str:
         form = self.choice(["({}) {}-{}", "{}-{}-{}", "{}/{}-{}", "{} {} {}"])
         return form.format(self.digits(3, 3), self.digits(3, 3), self.digits(4, 4))
 
     def code(self) -> str:
-        parts = [self.choice([self.digits(2, 6), self.digits(1, 4), self.letters(1, 3)]) for _ in range(self.randint(0, 2))]
+        parts = [
+            self.choice([self.digits(2, 6), self.digits(1, 4), self.letters(1, 3)]) for _ in range(self.randint(0, 2))
+        ]
         return self.choice(["-", "-", "", " ", "/"]).join([*parts, self.digits(2, 5)])
 
     def money(self) -> str:
@@ -120,7 +150,9 @@ class Wording(random.Random):
 
     def number(self) -> str:
         number = f"{10 ** self.uniform(-0.3, 3):.{self.choice([0, 0, 0, 1, 1, 2, 3])}f}"
-        return self.choices([number, f"{number} {self.one('units')}", f"{number}%", f"{number} - {self.digits(1, 2)}"], [12, 4, 2, 1])[0]
+        return self.choices(
+            [number, f"{number} {self.one('units')}", f"{number}%", f"{number} - {self.digits(1, 2)}"], [12, 4, 2, 1]
+        )[0]
 
     def phrase(self, fewest: int, most: int) -> str:
         words: list[str] = []
@@ -151,7 +183,9 @@ class Wording(random.Random):
         makers: dict[str, Callable[[], str]] = {
             "place": lambda: self.choice([self.one("places"), self.one("states"), *self.address()]),
             "text": lambda: self.choice([self.name_of_thing(), self.phrase(2, 9).capitalize(), self.prose(1)]),
-            "other": lambda: self.choice([self.name_of_thing(), self.name_of_thing(), self.one("short_values", "jobs")]),
+            "other": lambda: self.choice(
+                [self.name_of_thing(), self.name_of_thing(), self.one("short_values", "jobs")]
+            ),
         }
         return self.one("short_values") if self.chance(0.04) else (makers.get(kind) or getattr(self, kind))()
 

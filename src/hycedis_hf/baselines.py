@@ -35,7 +35,11 @@ def softmax_classifier(known: Fields, fields: Fields) -> np.ndarray:
 
     def inputs(some: Fields) -> torch.Tensor:
         rows = [
-            [*np.quantile(_character_probabilities(field), [0, 0.1, 0.5, 1]), field.probability, *softmax(field.label_logits)]
+            [
+                *np.quantile(_character_probabilities(field), [0, 0.1, 0.5, 1]),
+                field.probability,
+                *softmax(field.label_logits),
+            ]
             for field in some
         ]
         return torch.tensor(rows, dtype=torch.float32)

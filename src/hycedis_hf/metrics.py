@@ -22,7 +22,11 @@ def reliability(scores: ArrayLike, right: ArrayLike) -> tuple[np.ndarray, np.nda
     bins = np.minimum((scores * BINS).astype(int), BINS - 1)
     counts = np.bincount(bins)
     used = counts > 0
-    return np.bincount(bins, scores)[used] / counts[used], np.bincount(bins, np.asarray(right))[used] / counts[used], counts[used]
+    return (
+        np.bincount(bins, scores)[used] / counts[used],
+        np.bincount(bins, np.asarray(right))[used] / counts[used],
+        counts[used],
+    )
 
 
 def expected_calibration_error(scores: ArrayLike, right: ArrayLike) -> float:

@@ -112,19 +112,25 @@ class HycedisConfidenceModel(InstalledCode, PreTrainedModel):  # type: ignore[mi
         standard = ((evidence - self.evidence_mean) / self.evidence_spread).clamp(-4, 4)
         numbers = torch.cat([standard, anomaly], 1)
         label = functional.one_hot(label_ids, len(self.config.labels)).to(numbers.dtype)
-        straight = (numbers * (self.slopes[0] + label @ self.slopes[1:])).sum(1) + self.biases[0] + label @ self.biases[1:]
+        straight = (
+            (numbers * (self.slopes[0] + label @ self.slopes[1:])).sum(1) + self.biases[0] + label @ self.biases[1:]
+        )
         learned = self.estimator(torch.cat([self.mcp(ocr_steps, characters, label_logits), numbers, label], 1))[:, 0]
         logits = host_log_odds + straight + learned
         if labels is None:
             return HycedisOutput(logits=logits)
         # The first number is the host's log-odds, whose slope is only a temperature.
-        squares = self.slopes.square() * torch.where(torch.arange(numbers.shape[1], device=numbers.device) == 0, 0.1, 1.0)
+        squares = self.slopes.square() * torch.where(
+            torch.arange(numbers.shape[1], device=numbers.device) == 0, 0.1, 1.0
+        )
         prior = PRIOR["shared"] * squares[0].sum() + PRIOR["by_label"] * squares[1:].sum()
         prior = prior + PRIOR["bias"] * self.biases.square().sum() + PRIOR["network"] * learned.square().mean()
         loss = functional.binary_cross_entropy_with_logits(logits, labels) + prior / (2 * self.config.field_count)
         return HycedisOutput(loss=loss, logits=logits)
 
-    def encode_fields(self, fields: Sequence[PredictedField], page_features: torch.Tensor | None = None) -> list[dict[str, torch.Tensor]]:
+    def encode_fields(
+        self, fields: Sequence[PredictedField], page_features: torch.Tensor | None = None
+    ) -> list[dict[str, torch.Tensor]]:
         """One row a field, for `collate`. `page_features` are the trunk's for `distinct_images(fields)`, if at hand."""
         anomalies: dict[int, float] = {}
         if self.vcad is not None and (images := distinct_images(fields)):
@@ -133,7 +139,9 @@ class HycedisConfidenceModel(InstalledCode, PreTrainedModel):  # type: ignore[mi
         rows = []
         for predicted in fields:
             anomaly = anomalies.get(id(predicted.image))
-            row = encode(predicted, self.config) | {"anomaly": torch.tensor([0.0, 1.0] if anomaly is None else [4 * anomaly - 1, 0.0])}
+            row = encode(predicted, self.config) | {
+                "anomaly": torch.tensor([0.0, 1.0] if anomaly is None else [4 * anomaly - 1, 0.0])
+            }
             rows.append(row if predicted.right is None else row | {"labels": torch.tensor(float(predicted.right))})
         return rows
 

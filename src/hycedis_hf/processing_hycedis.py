@@ -49,7 +49,15 @@ def reading_summary(steps: np.ndarray | None) -> list[float]:
     sure = np.maximum(steps[:, 0], steps[:, 4] + steps[:, 5]).clip(1e-3, 1)
     worst = np.sort(np.r_[sure, 1, 1])[:3]
     doubt = float(-np.log(sure).sum())
-    return [1.0, *-log_odds(worst), math.log(doubt + 1e-3), min(doubt, 3), math.log(steps[:, 3].mean() + 1e-4), float(worst[0]), float(steps[:, 0].min())]
+    return [
+        1.0,
+        *-log_odds(worst),
+        math.log(doubt + 1e-3),
+        min(doubt, 3),
+        math.log(steps[:, 3].mean() + 1e-4),
+        float(worst[0]),
+        float(steps[:, 0].min()),
+    ]
 
 
 def encode(predicted: PredictedField, config: HycedisConfig) -> dict[str, torch.Tensor]:
@@ -57,7 +65,9 @@ def encode(predicted: PredictedField, config: HycedisConfig) -> dict[str, torch.
         raise ValueError(f"The label {predicted.label!r} is not one of the model's: {config.labels}.")
     if len(predicted.label_logits) != config.logit_count:
         raise ValueError(f"A field needs {config.logit_count} label logits, but has {len(predicted.label_logits)}.")
-    steps = np.zeros((0, STEP_SIZE), np.float32) if predicted.ocr_steps is None else predicted.ocr_steps.astype(np.float32)
+    steps = (
+        np.zeros((0, STEP_SIZE), np.float32) if predicted.ocr_steps is None else predicted.ocr_steps.astype(np.float32)
+    )
     # Of a long field, the least certain steps, in their order.
     steps = steps[np.sort(np.argsort(steps[:, 0], kind="stable")[:MOST_STEPS])]
     text = predicted.text
@@ -68,7 +78,9 @@ def encode(predicted: PredictedField, config: HycedisConfig) -> dict[str, torch.
         "host_log_odds": torch.tensor(host),
         "label_ids": torch.tensor(config.labels.index(predicted.label)),
         "label_logits": torch.tensor(np.asarray(predicted.label_logits), dtype=torch.float32),
-        "evidence": torch.tensor([*numbers, *(predicted.evidence.get(name, 0.0) for name in config.evidence_names)], dtype=torch.float32),
+        "evidence": torch.tensor(
+            [*numbers, *(predicted.evidence.get(name, 0.0) for name in config.evidence_names)], dtype=torch.float32
+        ),
         # The first row stands in for a field without any; padding is negative.
         "ocr_steps": torch.from_numpy(np.concatenate([np.zeros((1, STEP_SIZE), np.float32), steps])),
         "characters": torch.tensor([1, *characters]),
@@ -78,7 +90,9 @@ def encode(predicted: PredictedField, config: HycedisConfig) -> dict[str, torch.
 def collate(rows: Sequence[Mapping[str, torch.Tensor]]) -> dict[str, torch.Tensor]:
     padding = {"ocr_steps": -1, "characters": 0}
     return {
-        name: pad_sequence(column, batch_first=True, padding_value=padding[name]) if name in padding else torch.stack(column)
+        name: pad_sequence(column, batch_first=True, padding_value=padding[name])
+        if name in padding
+        else torch.stack(column)
         for name in rows[0]
         for column in [[row[name] for row in rows]]
     }

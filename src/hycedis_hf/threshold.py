@@ -37,6 +37,11 @@ def lower_bound(accepted: int, wrong: int) -> float:
     return float(betaincinv(accepted - wrong, wrong + 1, 1 - CONFIDENCE)) if accepted > wrong else 0.0
 
 
+def fewest_documents(precision: float) -> int:
+    """The accepted documents that show `precision` if none is wrong."""
+    return math.ceil(math.log(1 - CONFIDENCE) / math.log(precision))
+
+
 def _peaks(outcomes: Outcomes) -> tuple[np.ndarray, np.ndarray]:
     """Each document's best score, and the best score of its wrong entities: it counts once, at any threshold."""
     best = [max((score for score, _ in entities), default=-1.0) for entities in outcomes]
@@ -47,7 +52,9 @@ def _peaks(outcomes: Outcomes) -> tuple[np.ndarray, np.ndarray]:
 def threshold_order(fitted: Outcomes, certifying_count: int, precision: float) -> list[float]:
     """Downwards from the threshold that is most likely to pass. A higher one would accept too few to prove anything."""
     scores = [score for entities in fitted for score, _ in entities if score > LOWEST_THRESHOLD]
-    candidates = sorted({LOWEST_THRESHOLD, *(np.quantile(scores, np.linspace(0, 0.95, 39)).tolist() if scores else [])}, reverse=True)
+    candidates = sorted(
+        {LOWEST_THRESHOLD, *(np.quantile(scores, np.linspace(0, 0.95, 39)).tolist() if scores else [])}, reverse=True
+    )
     best, best_wrong = _peaks(fitted)
 
     def chance_to_pass(threshold: float) -> tuple[float, float]:
@@ -79,7 +86,7 @@ def certify(order: Sequence[float], outcomes: Outcomes, precision: float) -> Ver
 
 def _more_needed(documents: int, accepted: int, wrong: int, precision: float) -> int | None:
     """If further documents are accepted, and wrong, as often as these."""
-    fewest = math.ceil(math.log(1 - CONFIDENCE) / math.log(precision))
+    fewest = fewest_documents(precision)
     if not accepted:
         return max(fewest - documents, 0) or None
     if wrong / accepted >= 1 - precision:

@@ -16,7 +16,12 @@ STEPS = 400
 
 
 def fit(
-    fields: Sequence[PredictedField], labels: Sequence[str] | None = None, *, vcad: bool | Vcad = True, seed: int = 0, **settings: Any
+    fields: Sequence[PredictedField],
+    labels: Sequence[str] | None = None,
+    *,
+    vcad: bool | Vcad = True,
+    seed: int = 0,
+    **settings: Any,
 ) -> HycedisConfidenceModel:
     """Train on predictions for documents that the extractor did not train on, each with `right` set.
 

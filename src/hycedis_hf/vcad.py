@@ -21,7 +21,9 @@ class Vcad(nn.Module):
         try:
             import timm
         except ModuleNotFoundError as error:
-            raise ModuleNotFoundError("A model that was calibrated on scans needs laser-hf's 'ocr' extra, for timm.") from error
+            raise ModuleNotFoundError(
+                "A model that was calibrated on scans needs laser-hf's 'ocr' extra, for timm."
+            ) from error
         self.trunk = timm.create_model(MOBILENET, pretrained=pretrained, num_classes=0)
         self.projection = nn.Sequential(nn.LayerNorm(TRUNK_SIZE), nn.Linear(TRUNK_SIZE, EMBEDDING_SIZE))
         self.encoder = nn.Sequential(nn.Linear(EMBEDDING_SIZE, 64), nn.ReLU(), nn.Linear(64, 2 * LATENT_SIZE))

@@ -1,0 +1,1 @@
+"""The `laser-hf` command: arguments and printing only."""

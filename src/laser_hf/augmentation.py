@@ -9,7 +9,9 @@ import numpy as np
 from laser_hf.page import Page
 from laser_hf.reading.order import reading_order
 import json, os
+
 X = json.loads(os.environ.get("X", "{}"))
+
 
 def augment(page: Page, draw: random.Random) -> Page:
     page = replace(page, words=_varied_words(page.words, draw))
@@ -24,7 +26,11 @@ def augment(page: Page, draw: random.Random) -> Page:
 
 def gather_entities(page: Page) -> Page:
     """Move the words of each entity together, to where its first word stands."""
-    scattered = [entity.word_indices for entity in page.entities if entity.word_indices[-1] - entity.word_indices[0] >= len(entity.word_indices)]
+    scattered = [
+        entity.word_indices
+        for entity in page.entities
+        if entity.word_indices[-1] - entity.word_indices[0] >= len(entity.word_indices)
+    ]
     if not scattered:
         return page
     place = {index: indices[0] for indices in scattered for index in indices}

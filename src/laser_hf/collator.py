@@ -32,7 +32,9 @@ class LaserDataCollator:
             masked = torch.rand(batch["source_ids"].shape) < X.get("mask", 0.12)
             batch["source_ids"] = batch["source_ids"].masked_fill(masked, self.processor.tokenizer.mask_token_id)
         batch["labels"] = padded([self._spans(page) for page in pages], -100)
-        batch["label_knowledge"] = torch.tensor([[_knowledge(page, label) for label in self.processor.labels] for page in pages])
+        batch["label_knowledge"] = torch.tensor(
+            [[_knowledge(page, label) for label in self.processor.labels] for page in pages]
+        )
         return batch
 
     def _prepared(self, page: Page, draw: random.Random) -> Page:
@@ -45,7 +47,11 @@ class LaserDataCollator:
         offsets = [0, *accumulate(map(len, self.processor.word_pieces(page.words)))]
         if offsets[-1] <= size:
             return page
-        around = draw.choice(page.entities).word_indices[0] if page.entities and draw.random() < 0.7 else draw.randrange(len(page.words))
+        around = (
+            draw.choice(page.entities).word_indices[0]
+            if page.entities and draw.random() < 0.7
+            else draw.randrange(len(page.words))
+        )
         first_piece = min(max(0, offsets[around] - draw.randrange(size)), offsets[-1] - size)
         start = bisect_right(offsets, first_piece - 1)
         end = bisect_right(offsets, offsets[start] + size) - 1
@@ -66,7 +72,10 @@ class LaserDataCollator:
         for entity in page.entities:
             if entity.label not in labels:
                 raise InputError(f"Page {page.id!r} has the label {entity.label!r}, but the model knows only {labels}.")
-        spans = [(entity.word_indices[0], entity.word_indices[-1] + 1, labels.index(entity.label)) for entity in page.entities]
+        spans = [
+            (entity.word_indices[0], entity.word_indices[-1] + 1, labels.index(entity.label))
+            for entity in page.entities
+        ]
         return np.array(spans, np.int64).reshape(-1, 3)
 
 

@@ -30,6 +30,8 @@ class LaserConfig(InstalledCode, PreTrainedConfig):  # type: ignore[misc]
     value_formats: dict[str, dict[str, Any]] = field(default_factory=dict)
     training_digests: list[str] = field(default_factory=list)
     calibrated: bool = False
+    # For the model card: each has a name, a value and a method.
+    measurements: list[dict[str, Any]] = field(default_factory=list)
 
     head: str = "span"
     uses_boxes: bool = True

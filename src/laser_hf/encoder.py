@@ -91,7 +91,10 @@ class Backbone(nn.Module):
 
     def word_states(self, pages: list[Source]) -> list[torch.Tensor]:
         """One state a word, from the window in which it has most context."""
-        cuts = [cut_windows(len(page.ids), self.config.window_size, min(WINDOW_OVERLAP, self.config.window_size // 4)) for page in pages]
+        cuts = [
+            cut_windows(len(page.ids), self.config.window_size, min(WINDOW_OVERLAP, self.config.window_size // 4))
+            for page in pages
+        ]
         windows = []
         for page, cut in zip(pages, cuts, strict=True):
             boxes = page.boxes[page.piece_words]
@@ -105,7 +108,9 @@ class Backbone(nn.Module):
         remaining = iter(states)
         words = []
         for page, cut in zip(pages, cuts, strict=True):
-            owned = [next(remaining)[1 + own_start - start : 1 + own_end - start] for start, _, own_start, own_end in cut]
+            owned = [
+                next(remaining)[1 + own_start - start : 1 + own_end - start] for start, _, own_start, own_end in cut
+            ]
             words.append(mean_by_word(torch.cat(owned).float(), page))
         return words
 

@@ -105,7 +105,12 @@ def _survey(boxes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         sideways = np.abs(across)
         along_line = np.where(same_line, sideways, 1e9)
         along_column = np.where(same_line | (apart > 1), 1e9, distance + apart + 0.02 * sideways)
-        directions = [(along_line, across < 0), (along_line, across > 0), (along_column, down < 0), (along_column, down > 0)]
+        directions = [
+            (along_line, across < 0),
+            (along_line, across > 0),
+            (along_column, down < 0),
+            (along_column, down > 0),
+        ]
         for direction, (cost, side) in enumerate(directions):
             cost = np.where(side, cost, 1e9)
             best = cost.argmin(1)

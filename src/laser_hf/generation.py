@@ -39,7 +39,9 @@ class StateTracker:
 
 def legal_mask(grammar: Grammar, states: Sequence[tuple[State, int]], width: int) -> torch.Tensor:
     """True for the legal tokens of each (state, word count)."""
-    places = [row * width + token for row, (state, count) in enumerate(states) for token in grammar.legal_tokens(state, count)]
+    places = [
+        row * width + token for row, (state, count) in enumerate(states) for token in grammar.legal_tokens(state, count)
+    ]
     mask = torch.zeros(len(states) * width, dtype=torch.bool)
     mask[places] = True
     return mask.view(-1, width)

@@ -79,14 +79,18 @@ class LayoutPrior(nn.Module):
         heard = STATE_SIZE + NEIGHBOUR_COUNT * MESSAGE_SIZE
         self.updates = nn.ModuleList(
             nn.Sequential(
-                QuickLinear(heard, 128, self.gain), nn.ReLU(), QuickLinear(128, STATE_SIZE, self.gain, starts_at_zero=True)
+                QuickLinear(heard, 128, self.gain),
+                nn.ReLU(),
+                QuickLinear(128, STATE_SIZE, self.gain, starts_at_zero=True),
             )
             for _ in range(LAYERS)
         )
         self.roles = QuickLinear(STATE_SIZE, len(Role), self.gain)
         self.gaps = QuickLinear(STATE_SIZE, len(Gap), self.gain)
 
-    def forward(self, features: torch.Tensor, neighbours: torch.Tensor, embeddings: torch.Tensor | None) -> torch.Tensor:
+    def forward(
+        self, features: torch.Tensor, neighbours: torch.Tensor, embeddings: torch.Tensor | None
+    ) -> torch.Tensor:
         """One state a word. Words of all pages are in one row, and `neighbours` index it, with -1 for none."""
         states = self.features(features)
         if embeddings is not None:
@@ -95,5 +99,7 @@ class LayoutPrior(nn.Module):
         for send, update in zip(self.sends, self.updates, strict=True):
             normed = functional.layer_norm(states, [STATE_SIZE])
             messages = functional.pad(send(normed), (0, 0, 1, 0)).index_select(0, senders)
-            states = states + update(torch.cat([normed, messages.view(len(states), NEIGHBOUR_COUNT * MESSAGE_SIZE)], -1))
+            states = states + update(
+                torch.cat([normed, messages.view(len(states), NEIGHBOUR_COUNT * MESSAGE_SIZE)], -1)
+            )
         return functional.layer_norm(states, [STATE_SIZE])

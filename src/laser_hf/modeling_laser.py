@@ -4,7 +4,7 @@ import os
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 import torch
@@ -14,6 +14,10 @@ from transformers import Cache, GenerationMixin, LogitsProcessorList, PreTrained
 from transformers.utils import ModelOutput
 
 from hycedis_hf.remote_code import InstalledCode
+from hycedis_hf import HycedisConfidenceModel
+from laser_hf.cards import write_card
+from laser_hf.certificate import Certificate
+from laser_hf.hub import PushesWholeFolder
 from laser_hf.configuration_laser import LaserConfig
 from laser_hf.encoder import Backbone, Source
 from laser_hf.generation import FORBIDDEN, LaserLogitsProcessor, StateTracker, legal_mask
@@ -23,9 +27,6 @@ from laser_hf.paper_head import PaperHead, Prefix
 from laser_hf.span_head import SpanHead, SpanScores
 from laser_hf.span_loss import Gold, Knowledge
 from laser_hf.spans import Plan
-
-if TYPE_CHECKING:
-    from hycedis_hf import HycedisConfidenceModel
 
 CONFIDENCE_FOLDER = "hycedis"
 SOURCE_INPUTS = ("source_ids", "piece_counts", "word_counts", "word_boxes", "word_features", "word_neighbours")
@@ -58,7 +59,7 @@ def sources(inputs: Mapping[str, Any]) -> list[Source]:
     ]
 
 
-class LaserForGenerativeNER(InstalledCode, PreTrainedModel, GenerationMixin):  # type: ignore[misc]
+class LaserForGenerativeNER(InstalledCode, PushesWholeFolder, PreTrainedModel, GenerationMixin):  # type: ignore[misc]
     config: LaserConfig
     base_model_prefix = "backbone"
     accepts_loss_kwargs = False
@@ -96,23 +97,30 @@ class LaserForGenerativeNER(InstalledCode, PreTrainedModel, GenerationMixin):  #
         """The HYCEDIS model that calibration made. It is no submodule: it has its own folder and does not train along."""
         return self._judges[0] if self._judges else None
 
+    @property
+    def certificate(self) -> Certificate | None:
+        saved = self.confidence_model and self.confidence_model.config.certificate
+        return Certificate.from_dict(saved) if saved else None
+
     def set_confidence_model(self, judge: HycedisConfidenceModel | None) -> None:
         self._judges = [] if judge is None else [judge]
         self.config.calibrated = judge is not None
 
     @classmethod
     def from_pretrained(cls, pretrained_model_name_or_path: Any, *args: Any, **kwargs: Any) -> Any:
-        from hycedis_hf import HycedisConfidenceModel
-
         loaded = super().from_pretrained(pretrained_model_name_or_path, *args, **kwargs)
         model: Self = loaded[0] if isinstance(loaded, tuple) else loaded
         model._freeze()
         subfolder = Path(kwargs.get("subfolder") or "", CONFIDENCE_FOLDER)
         local = Path(pretrained_model_name_or_path or "")
         judge = None
-        if (local / subfolder).is_dir() if local.is_dir() else model.config.calibrated:
-            hub = {key: kwargs[key] for key in ("revision", "token", "cache_dir", "local_files_only") if kwargs.get(key)}
-            judge = HycedisConfidenceModel.from_pretrained(pretrained_model_name_or_path, subfolder=subfolder.as_posix(), **hub)
+        if model.config.calibrated and (not local.is_dir() or (local / subfolder).is_dir()):
+            hub = {
+                key: kwargs[key] for key in ("revision", "token", "cache_dir", "local_files_only") if kwargs.get(key)
+            }
+            judge = HycedisConfidenceModel.from_pretrained(
+                pretrained_model_name_or_path, subfolder=subfolder.as_posix(), **hub
+            )
         model.set_confidence_model(judge)
         return loaded
 
@@ -120,6 +128,7 @@ class LaserForGenerativeNER(InstalledCode, PreTrainedModel, GenerationMixin):  #
         if self.confidence_model is not None:
             self.confidence_model.save_pretrained(Path(save_directory, CONFIDENCE_FOLDER))
         super().save_pretrained(save_directory, *args, **kwargs)
+        write_card(Path(save_directory), self.config, self.certificate)
 
     def forward(
         self,
@@ -182,7 +191,9 @@ class LaserForGenerativeNER(InstalledCode, PreTrainedModel, GenerationMixin):  #
         return plans
 
     def _planned_logits(self, plans: list[Plan], states: list[list[State]], most_words: int) -> torch.Tensor:
-        logits = np.full((len(states), len(states[0]), self.grammar.first_source_token + most_words), FORBIDDEN, np.float32)
+        logits = np.full(
+            (len(states), len(states[0]), self.grammar.first_source_token + most_words), FORBIDDEN, np.float32
+        )
         for row, row_states in enumerate(states):
             for step, state in enumerate(row_states):
                 worths = plans[row * len(plans) // len(states)].token_worths(self.grammar, state)
@@ -192,7 +203,12 @@ class LaserForGenerativeNER(InstalledCode, PreTrainedModel, GenerationMixin):  #
         return torch.from_numpy(logits)
 
     def _paper_logits(
-        self, prefix: Prefix, tokens: torch.Tensor, states: list[list[State]], counts: list[int], cache: Cache | None = None
+        self,
+        prefix: Prefix,
+        tokens: torch.Tensor,
+        states: list[list[State]],
+        counts: list[int],
+        cache: Cache | None = None,
     ) -> torch.Tensor:
         assert isinstance(self.head, PaperHead)
         cursors = tokens.new_tensor([[state.cursor for state in row] for row in states])
@@ -210,7 +226,9 @@ class LaserForGenerativeNER(InstalledCode, PreTrainedModel, GenerationMixin):  #
             scored = zip(pages, self.backbone.word_states(pages), golds, strict=True)
             return torch.stack([self.head(self.backbone, page, states, gold) for page, states, gold in scored]).mean()
         counts = [len(page.boxes) for page in pages]
-        targets = [self.grammar.encode(_without_overlaps(gold), count) for gold, count in zip(golds, counts, strict=True)]
+        targets = [
+            self.grammar.encode(_without_overlaps(gold), count) for gold, count in zip(golds, counts, strict=True)
+        ]
         tokens = pad_sequence([torch.tensor(target) for target in targets], batch_first=True).to(self.device)
         states = [self.grammar.states(row, count) for row, count in zip(tokens[:, :-1].tolist(), counts, strict=True)]
         log_probs = self._paper_logits(self.head.prefix(self.backbone, pages), tokens[:, :-1], states, counts)

@@ -71,7 +71,9 @@ class Page:
         page.unknown_labels = _list(row, "unknown_labels", required=False)
         for form in _list(row, "value_formats", required=False):
             if not isinstance(form, Mapping) or form.keys() != {"label", "kind", "day_first", "decimal_mark"}:
-                raise InputError(f"A value format needs label, kind, day_first and decimal_mark, but is {_brief(form)}.")
+                raise InputError(
+                    f"A value format needs label, kind, day_first and decimal_mark, but is {_brief(form)}."
+                )
             page.value_formats[form["label"]] = {key: value for key, value in form.items() if key != "label"}
         return page
 
@@ -114,7 +116,9 @@ class Page:
     @property
     def digest(self) -> str:
         """Tells this page from others without giving its text away."""
-        return hashlib.sha256(json.dumps([self.words, self.boxes and [[*map(float, box)] for box in self.boxes]]).encode()).hexdigest()
+        return hashlib.sha256(
+            json.dumps([self.words, self.boxes and [[*map(float, box)] for box in self.boxes]]).encode()
+        ).hexdigest()
 
     @property
     def shown_size(self) -> tuple[float, float]:

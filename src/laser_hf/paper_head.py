@@ -53,14 +53,24 @@ class PaperHead(nn.Module):
         content, real = backbone.embed([(page.ids, page.boxes[page.piece_words]) for page in pages])
         inputs = embeddings(content, torch.arange(content.shape[1], device=content.device))
         own = torch.cat([self.markers.weight, backbone.name_embeddings()]) + self.spatial_identifiers * GAIN
-        vocabulary = [torch.cat([own, mean_by_word(row[1 : len(page.ids) + 1].float(), page)]) for row, page in zip(content, pages, strict=True)]
-        positions = pad_sequence([functional.pad(page.piece_counts.cumsum(0), (1, 0)) + 1 for page in pages], batch_first=True)
+        vocabulary = [
+            torch.cat([own, mean_by_word(row[1 : len(page.ids) + 1].float(), page)])
+            for row, page in zip(content, pages, strict=True)
+        ]
+        positions = pad_sequence(
+            [functional.pad(page.piece_counts.cumsum(0), (1, 0)) + 1 for page in pages], batch_first=True
+        )
         keys = inputs.take_along_dim(positions[:, :-1, None], 1)
         counts = torch.tensor([len(page.boxes) for page in pages], device=real.device)
         return Prefix(inputs, real, pad_sequence(vocabulary, batch_first=True), keys, counts, positions)
 
     def states(
-        self, backbone: Backbone, prefix: Prefix, tokens: torch.Tensor, cursors: torch.Tensor, cache: Cache | None = None
+        self,
+        backbone: Backbone,
+        prefix: Prefix,
+        tokens: torch.Tensor,
+        cursors: torch.Tensor,
+        cache: Cache | None = None,
     ) -> torch.Tensor:
         """The states of the source, unless it is cached, and then of `tokens`, which follow what is cached."""
         source_length = prefix.real.shape[1]
@@ -89,5 +99,7 @@ class PaperHead(nn.Module):
         gate = self.gate(states).float()
         generated = ((query @ own.to(query.dtype).T).float() + self.bias * GAIN).log_softmax(-1)
         is_padding = torch.arange(prefix.keys.shape[1], device=states.device) >= prefix.word_counts[:, None]
-        pointed = (query @ prefix.keys.to(query.dtype).mT).float().masked_fill(is_padding[:, None], -1e9).log_softmax(-1)
+        pointed = (
+            (query @ prefix.keys.to(query.dtype).mT).float().masked_fill(is_padding[:, None], -1e9).log_softmax(-1)
+        )
         return torch.cat([functional.logsigmoid(-gate) + generated, functional.logsigmoid(gate) + pointed], -1)

@@ -13,6 +13,7 @@ from laser_hf.configuration_laser import AUTO_MAP
 from laser_hf.errors import InputError
 from laser_hf.features import page_features
 from laser_hf.grammar import START, Grammar
+from laser_hf.hub import PushesWholeFolder
 from laser_hf.page import Page
 
 type PageLike = Page | Mapping[str, Any]
@@ -29,12 +30,18 @@ def padded(rows: Sequence[np.ndarray], fill: int = 0) -> torch.Tensor:
     return torch.from_numpy(batch)
 
 
-class LaserProcessor(InstalledCode, ProcessorMixin):  # type: ignore[misc]
+class LaserProcessor(InstalledCode, PushesWholeFolder, ProcessorMixin):  # type: ignore[misc]
     """Turns pages into the inputs of `generate()`, and its sequences back into entities."""
 
     tokenizer: PreTrainedTokenizerBase
 
-    def __init__(self, tokenizer: PreTrainedTokenizerBase, labels: Sequence[str] = (), pieces_per_word: int = 4, training_window: int = 382) -> None:
+    def __init__(
+        self,
+        tokenizer: PreTrainedTokenizerBase,
+        labels: Sequence[str] = (),
+        pieces_per_word: int = 4,
+        training_window: int = 382,
+    ) -> None:
         self.labels = list(labels)
         # Further pieces of a long number or code cost time and tell little.
         self.pieces_per_word = pieces_per_word
@@ -51,7 +58,9 @@ class LaserProcessor(InstalledCode, ProcessorMixin):  # type: ignore[misc]
         return BatchFeature(
             {
                 "input_ids": torch.full((len(batch), 1), START),
-                "source_ids": padded([np.array([piece for word in page for piece in word], np.int64) for page in pieces]),
+                "source_ids": padded(
+                    [np.array([piece for word in page for piece in word], np.int64) for page in pieces]
+                ),
                 "piece_counts": padded([np.array([len(word) for word in page], np.int64) for page in pieces]),
                 "word_counts": torch.tensor([len(page.words) for page in batch]),
                 "word_boxes": padded([page.boxes for page in features]),

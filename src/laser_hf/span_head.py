@@ -73,7 +73,9 @@ class Reader(nn.Module):
     def spans(self, words: torch.Tensor, starts: torch.Tensor, ends: torch.Tensor) -> torch.Tensor:
         inside, first, last, before, after = self.parts(self.dropout(words)).float().chunk(5, 1)
         around = functional.pad(before, (0, 0, 1, 0))[starts] + functional.pad(after, (0, 0, 0, 1))[ends]
-        return functional.gelu(span_means(inside, starts, ends) + 0.5 * (first[starts] + last[ends - 1]) + 0.25 * around)
+        return functional.gelu(
+            span_means(inside, starts, ends) + 0.5 * (first[starts] + last[ends - 1]) + 0.25 * around
+        )
 
 
 class LayoutExpert(nn.Module):
@@ -110,7 +112,9 @@ class TextExpert(nn.Module):
     def words(self, states: torch.Tensor, features: torch.Tensor) -> torch.Tensor:
         return self.text(states) + self.features(features)
 
-    def label_logits(self, words: torch.Tensor, starts: torch.Tensor, ends: torch.Tensor, name_words: torch.Tensor) -> torch.Tensor:
+    def label_logits(
+        self, words: torch.Tensor, starts: torch.Tensor, ends: torch.Tensor, name_words: torch.Tensor
+    ) -> torch.Tensor:
         placed = name_words + self.spatial_identifiers * HEAD_GAIN
         names = functional.layer_norm(torch.stack([placed[name].mean(0) for name in self.names]), placed.shape[1:])
         spans = self.reader.spans(words, starts, ends)
@@ -125,13 +129,17 @@ class SpanHead(nn.Module):
         self.layout = LayoutExpert(len(config.labels)) if config.uses_layout_prior else None
         self.text = TextExpert(config)
 
-    def forward(self, backbone: Backbone, page: Source, states: torch.Tensor, gold: Gold | None = None) -> SpanScores | torch.Tensor:
+    def forward(
+        self, backbone: Backbone, page: Source, states: torch.Tensor, gold: Gold | None = None
+    ) -> SpanScores | torch.Tensor:
         """The scores of the page's likely spans or, given its gold entities, the loss."""
         words = self.text.words(states, page.features)
         boundaries = [self.text.reader.boundaries(words)]
         if self.layout is not None:
             first_pieces = backbone.embeddings.word_embeddings(page.ids[page.first_pieces]).float()
-            layout_words = self.layout.prior(page.features, page.neighbours, first_pieces if self.config.prior_reads_words else None)
+            layout_words = self.layout.prior(
+                page.features, page.neighbours, first_pieces if self.config.prior_reads_words else None
+            )
             boundaries.append(self.layout.boundaries(layout_words))
             boundaries[0] = boundaries[0] + X.get("cb", 1) * boundaries[1].detach()
         joint_boundaries = self._joined(boundaries, "b")
@@ -144,7 +152,9 @@ class SpanHead(nn.Module):
             span_log_probs = span_log_probabilities(joint_boundaries, starts, ends)
             return SpanScores(starts, ends, span_log_probs, self._joined(labels, "l").log_softmax(1))
         # Each expert must do the job alone, or the quicker learner would leave the other nothing to learn.
-        return torch.stack([span_loss(*expert, starts, ends, gold) for expert in zip(boundaries, labels, strict=True)]).sum()
+        return torch.stack(
+            [span_loss(*expert, starts, ends, gold) for expert in zip(boundaries, labels, strict=True)]
+        ).sum()
 
     def _joined(self, experts: list[torch.Tensor], kind) -> torch.Tensor:
         if len(experts) == 1:

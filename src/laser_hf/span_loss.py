@@ -8,7 +8,9 @@ from torch.nn import functional
 
 from laser_hf.spans import span_log_probabilities
 import json, os
+
 X = json.loads(os.environ.get("X", "{}"))
+
 
 class Knowledge(IntEnum):
     """What a page's entities say about one label."""
@@ -27,7 +29,9 @@ class Gold(NamedTuple):
     knowledge: torch.Tensor
 
 
-def span_loss(boundaries: torch.Tensor, label_logits: torch.Tensor, starts: torch.Tensor, ends: torch.Tensor, gold: Gold) -> torch.Tensor:
+def span_loss(
+    boundaries: torch.Tensor, label_logits: torch.Tensor, starts: torch.Tensor, ends: torch.Tensor, gold: Gold
+) -> torch.Tensor:
     """`starts` and `ends` are in order, and include the gold spans."""
     size = len(boundaries) + 1
     gold_starts, gold_ends, gold_labels = gold.spans.T

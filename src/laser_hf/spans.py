@@ -81,11 +81,16 @@ class Plan:
             return {legal[0]: 0.0}
         if state.phase is Phase.NAMING:
             open_labels = grammar.labels_by_next_token(state.name_so_far)
-            return {token: self._best(state.entity_start, cursor, cursor, labels) for token, labels in open_labels.items()}
+            return {
+                token: self._best(state.entity_start, cursor, cursor, labels) for token, labels in open_labels.items()
+            }
         last = len(self.worth) - 1
         if state.phase is Phase.OUTSIDE:
             return {legal[0]: self.worth[cursor + 1] + 1e-12, BEGIN_ENTITY: self._best(cursor, cursor + 1, last)}
-        return {legal[0]: self._best(state.entity_start, cursor + 1, last), END_ENTITY: self._best(state.entity_start, cursor, cursor)}
+        return {
+            legal[0]: self._best(state.entity_start, cursor + 1, last),
+            END_ENTITY: self._best(state.entity_start, cursor, cursor),
+        }
 
     def _best(self, start: int, first_end: int, last_end: int, labels: Sequence[int] | slice = slice(None)) -> float:
         listed = [

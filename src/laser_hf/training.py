@@ -46,7 +46,9 @@ def new_model(
     tokenizer = AutoTokenizer.from_pretrained(backbone)
     pretrained = AutoModel.from_pretrained(backbone)
     if pretrained.config.model_type not in ("layoutlm", "bert"):
-        raise InputError(f"The backbone must be a LayoutLM or a BERT, but {backbone} is a {pretrained.config.model_type}.")
+        raise InputError(
+            f"The backbone must be a LayoutLM or a BERT, but {backbone} is a {pretrained.config.model_type}."
+        )
     fields |= {name: getattr(pretrained.config, name) for name in _FROM_BACKBONE if hasattr(pretrained.config, name)}
     fields |= {
         # A folder's path is the user's own business.
@@ -70,7 +72,9 @@ def new_model(
     model.head.apply(model._init_weights)
     weights = pretrained.state_dict()
     # A BERT has no box embeddings; they start at nothing.
-    model.backbone.load_state_dict({name: weights.get(name, torch.zeros(()).expand_as(own)) for name, own in model.backbone.state_dict().items()})
+    model.backbone.load_state_dict(
+        {name: weights.get(name, torch.zeros(()).expand_as(own)) for name, own in model.backbone.state_dict().items()}
+    )
     if config.head == "span" and model.head.layout is not None:
         model.head.layout.prior.load_state_dict(load_file(os.environ.get("PRIOR") or layout_prior.WEIGHTS))
     processor = LaserProcessor(tokenizer, config.labels)
@@ -83,11 +87,20 @@ def _from_pages(pages: Sequence[Page]) -> dict[str, Any]:
     counts = [Counter(entity.label for entity in page.entities) for page in pages]
     found = {label for count in counts for label in count}
     if not found:
-        raise InputError("No page has a labelled entity, so there is nothing to learn. Give labels, as docs/labels.md shows.")
+        raise InputError(
+            "No page has a labelled entity, so there is nothing to learn. Give labels, as docs/labels.md shows."
+        )
     for page in pages:
-        taken = Counter(index for entity in set(page.entities) if entity.label not in page.typed_labels for index in entity.word_indices)
+        taken = Counter(
+            index
+            for entity in set(page.entities)
+            if entity.label not in page.typed_labels
+            for index in entity.word_indices
+        )
         if shared := [index for index, count in taken.items() if count > 1]:
-            raise InputError(f"Page {page.id!r}: word {shared[0]}, {page.words[shared[0]]!r}, is in two entities. Entities must not overlap.")
+            raise InputError(
+                f"Page {page.id!r}: word {shared[0]}, {page.words[shared[0]]!r}, is in two entities. Entities must not overlap."
+            )
     with_boxes = {page.boxes is not None for page in pages if page.words}
     if len(with_boxes) > 1:
         bare = next(page for page in pages if page.words and page.boxes is None)
@@ -103,7 +116,9 @@ def _from_pages(pages: Sequence[Page]) -> dict[str, Any]:
     }
 
 
-def training_arguments(config: LaserConfig, page_count: int, output_dir: str | None = None, **settings: Any) -> TrainingArguments:
+def training_arguments(
+    config: LaserConfig, page_count: int, output_dir: str | None = None, **settings: Any
+) -> TrainingArguments:
     """`TrainingArguments` for this many pages, on the best device that there is. `settings` replace any of them."""
     device = best_device()
     steps = round(min(50 * page_count**0.5, 1500)) * (4 if config.head == "paper" else 1)
@@ -138,5 +153,9 @@ def train(model: LaserForGenerativeNER, processor: LaserProcessor, pages: Sequen
     trainer = Trainer(model, arguments, LaserDataCollator(processor), pages)
     show_progress_on_stderr(trainer)
     trainer.train()
+    # Calibration must know every page that the model has seen, and an earlier one no longer describes it.
+    model.config.training_digests = sorted({*model.config.training_digests, *(as_page(page).digest for page in pages)})
+    model.config.measurements = []
+    model.set_confidence_model(None)
     # Trainer leaves `forward` wrapped in autocast.
     trainer.accelerator.unwrap_model(model, keep_fp32_wrapper=False).eval()

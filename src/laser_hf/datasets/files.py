@@ -7,6 +7,7 @@ from pathlib import Path
 from PIL import Image
 
 from laser_hf.errors import InputError
+from laser_hf.labels import Labelled, read_labelled
 from laser_hf.page import Page
 
 
@@ -67,3 +68,8 @@ def sroie_values(folder: Path, split: str) -> dict[Path, dict[str, str]]:
         image: json.loads((folder / split / "entities" / f"{image.stem}.txt").read_bytes())
         for image in _files(folder / split, "img/*.jpg")
     }
+
+
+def sroie_documents(folder: Path, split: str) -> Labelled:
+    values = sroie_values(folder, split)
+    return read_labelled(values, {image.name: row for image, row in values.items()})

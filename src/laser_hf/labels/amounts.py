@@ -57,4 +57,6 @@ def is_only_an_amount(text: str) -> bool:
 
 def looks_like_money(text: str) -> bool:
     """Unlike a count or a reference number."""
-    return is_only_an_amount(text) and re.search(r"[$€£¥₹₩₺₽]|\d[.,]\d\d?\D*$|(?<!\d)\d{1,3}[.,]\d{3}", text) is not None
+    return (
+        is_only_an_amount(text) and re.search(r"[$€£¥₹₩₺₽]|\d[.,]\d\d?\D*$|(?<!\d)\d{1,3}[.,]\d{3}", text) is not None
+    )

@@ -23,6 +23,8 @@ class Region:
     outline: np.ndarray
     page_index: int = 0
     transcription: str | None = None
+    # Our review page names the words of a page file, which has no picture to draw on.
+    word_indices: tuple[int, ...] = ()
 
     @property
     def area(self) -> float:
@@ -41,7 +43,9 @@ def read_export(path: Path) -> dict[str, list[Region]]:
         for task in tasks:
             finished = [annotation for annotation in task["annotations"] if not annotation.get("was_cancelled")]
             if finished:
-                chosen = max(reversed(finished), key=lambda one: (bool(one.get("ground_truth")), one.get("updated_at") or ""))
+                chosen = max(
+                    reversed(finished), key=lambda one: (bool(one.get("ground_truth")), one.get("updated_at") or "")
+                )
                 if (name := _file_name(task)) in regions:
                     raise InputError(f"{path} has two labelled tasks for {name!r}. Keep one.")
                 regions[name] = _regions(chosen["result"])
@@ -71,7 +75,15 @@ def _regions(results: list[dict[str, Any]]) -> list[Region]:
         labels = region.get("labels") or region.get("rectanglelabels") or region.get("polygonlabels")
         if labels and ("points" in region or "x" in region):
             text = " ".join(region["text"]) if region.get("text") else None
-            regions.append(Region(" ".join(labels[0].split()), _outline(region), region.get("item_index") or 0, text))
+            regions.append(
+                Region(
+                    " ".join(labels[0].split()),
+                    _outline(region),
+                    region.get("item_index") or 0,
+                    text,
+                    tuple(region.get("word_indices", ())),
+                )
+            )
     return regions
 
 
@@ -86,13 +98,16 @@ def _outline(region: dict[str, Any]) -> np.ndarray:
     return (corners @ turn / size + (region["x"], region["y"])) / 100
 
 
-def words_under(regions: list[Region], page: Page) -> list[tuple[int, ...]]:
+def words_under(regions: list[Region], page: Page, given_order: list[int] | None = None) -> list[tuple[int, ...]]:
     """For each region, the words whose middles it holds. Of nested regions, the smallest gets the word."""
     from matplotlib.path import Path as Polygon  # Slow to import.
 
     boxes = np.array([page.shown_box(box) for box in page.boxes or []]).reshape(-1, 2, 2)
     middles = boxes.mean(1) / np.maximum(page.shown_size, 1e-9)
-    owners = np.full(len(middles), -1)
+    owners = np.full(len(page.words), -1)
     for number in sorted(range(len(regions)), key=lambda number: -regions[number].area):
-        owners[Polygon(regions[number].outline).contains_points(middles)] = number
+        if named := regions[number].word_indices:
+            owners[np.isin(given_order or range(len(owners)), named)] = number
+        elif page.boxes:
+            owners[Polygon(regions[number].outline).contains_points(middles)] = number
     return [tuple(np.flatnonzero(owners == number).tolist()) for number in range(len(regions))]

@@ -35,7 +35,7 @@ class LabelledDocument:
     document: Document
     # Each known cell of its row, with its column's format; "" where the document has no such value.
     typed: dict[str, tuple[str, ValueFormat]] | None = None
-    marked: list[Marked] = field(default_factory=list)
+    marked: list[Marked] | None = None
 
 
 @dataclass(slots=True)
@@ -63,7 +63,10 @@ class Labelled:
             missed = self.not_found[label]
             lines.append(f"  {label}: found {len(found)} of {len(found) + len(missed)}" + _listed("; not in ", missed))
         lines += [f"Left out, unreadable: {document.name}: {document.error}" for document in self.unreadable]
-        lines += [_listed("Left out, no labels: ", self.without_labels), _listed("Left out, no such document: ", self.without_document)]
+        lines += [
+            _listed("Left out, no labels: ", self.without_labels),
+            _listed("Left out, no such document: ", self.without_document),
+        ]
         return "\n".join(filter(None, lines))
 
 
@@ -110,17 +113,22 @@ def read_labelled(
         _place_values({name: (document, table[name]) for name, document in named.items()}, formats, result)
     else:
         for name, document in named.items():
-            result.documents.append(_own_entities(document, result) if export is None else _place_regions(document, export[name], result))
+            result.documents.append(
+                _own_entities(document, result) if export is None else _place_regions(document, export[name], result)
+            )
     return result
 
 
-def _choose(sources: list[Source], by_name: Mapping[str, object] | None, result: Labelled) -> tuple[list[str], list[Source]]:
+def _choose(
+    sources: list[Source], by_name: Mapping[str, object] | None, result: Labelled
+) -> tuple[list[str], list[Source]]:
     """The sources that have labels, each with its key in the label file."""
     if by_name is None:
         keys = {
             number: str(number)
             for number, source in enumerate(sources)
-            if isinstance(source.content, InputError) or (isinstance(source.content, Mapping) and "entities" in source.content)
+            if isinstance(source.content, InputError)
+            or (isinstance(source.content, Mapping) and "entities" in source.content)
         }
         if not keys:
             raise InputError("No document has labels. Give --labels, or a page file whose pages have 'entities'.")
@@ -145,24 +153,36 @@ def _own_entities(document: Document, result: Labelled) -> LabelledDocument:
     [page] = document.pages
     for entity in page.entities:
         result.note(entity.label, document, found=True)
-    return LabelledDocument(document, marked=[_marked(entity.label, entity.word_indices, page, 1) for entity in page.entities])
+    marked = [_marked(entity.label, entity.word_indices, page, 1) for entity in page.entities]
+    if not page.typed_labels:
+        return LabelledDocument(document, marked=marked)
+    texts = {entity.label: entity.text for entity in reversed(marked)}
+    known = (label for label in page.typed_labels if label not in page.unknown_labels)
+    typed = {
+        label: (texts.get(label, ""), ValueFormat(**page.value_formats.get(label, {})).on([page])) for label in known
+    }
+    return LabelledDocument(
+        document, typed, [entity for entity in marked if entity.label not in page.typed_labels] or None
+    )
 
 
 def _place_regions(document: Document, regions: list[Region], result: Labelled) -> LabelledDocument:
-    labelled = LabelledDocument(document)
+    marked = []
     if beyond := [region.page_index + 1 for region in regions if region.page_index >= len(document.pages)]:
         raise InputError(f"{document.name} has {len(document.pages)} pages, but a region on page {beyond[0]}.")
     for index, page in enumerate(document.pages):
         own = [region for region in regions if region.page_index == index]
         page.entities = []
-        for region, words in zip(own, words_under(own, page), strict=True):
+        for region, words in zip(own, words_under(own, page, document.given_order), strict=True):
             result.note(region.label, document, found=bool(words))
-            labelled.marked.append(_marked(region.label, words, page, index + 1, region.transcription))
+            marked.append(_marked(region.label, words, page, index + 1, region.transcription))
             page.entities += [Entity(region.label, words)] if words else []
-    return labelled
+    return LabelledDocument(document, marked=marked)
 
 
-def _place_values(rows: dict[str, tuple[Document, dict[str, str]]], formats: Mapping[str, ValueFormat] | None, result: Labelled) -> None:
+def _place_values(
+    rows: dict[str, tuple[Document, dict[str, str]]], formats: Mapping[str, ValueFormat] | None, result: Labelled
+) -> None:
     fields = list(dict.fromkeys(label for _, cells in rows.values() for label in cells))
     for document, _ in rows.values():
         result.documents.append(LabelledDocument(document, typed={}))
@@ -216,6 +236,9 @@ def _formats(known: list[tuple[Document, str]], of_model: ValueFormat | None) ->
 def _printed(known: list[tuple[Document, str]], typed_as: ValueFormat) -> list[list[str]]:
     """The text of each value's places, however the page orders its dates."""
     return [
-        [document.pages[index].text_of(words) for index, words in find_places(document.pages, cell, typed_as, ValueFormat(typed_as.kind))]
+        [
+            document.pages[index].text_of(words)
+            for index, words in find_places(document.pages, cell, typed_as, ValueFormat(typed_as.kind))
+        ]
         for document, cell in known
     ]

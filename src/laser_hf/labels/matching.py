@@ -19,8 +19,12 @@ type Place = tuple[int, range]
 def find_places(pages: Sequence[Page], typed: str, typed_as: ValueFormat, printed_as: ValueFormat) -> list[Place]:
     """Each place as the index of its page and its words."""
     if typed_as.kind != "text" and not isinstance(typed_as.key(typed), str):
-        return [(index, words) for index, page in enumerate(pages) for words in _by_value(page, typed, typed_as, printed_as)]
-    alike = [(likeness, (index, words)) for index, page in enumerate(pages) for likeness, words in _by_letters(page, typed)]
+        return [
+            (index, words) for index, page in enumerate(pages) for words in _by_value(page, typed, typed_as, printed_as)
+        ]
+    alike = [
+        (likeness, (index, words)) for index, page in enumerate(pages) for likeness, words in _by_letters(page, typed)
+    ]
     best = max((likeness for likeness, _ in alike), default=0)
     return [place for likeness, place in alike if likeness == best]
 
@@ -52,7 +56,9 @@ def _close_together(page: Page, words: range) -> bool:
     """Unlike a quantity and a price, which would read as one number with a space in it."""
     return page.boxes is None or all(
         0 < right[0] - left[0] and right[0] - left[2] < 2.5 * (right[2] - right[0]) / max(len(word), 1)
-        for (left, right), word in zip(pairwise(page.boxes[words.start : words.stop]), page.words[words.start + 1 : words.stop], strict=True)
+        for (left, right), word in zip(
+            pairwise(page.boxes[words.start : words.stop]), page.words[words.start + 1 : words.stop], strict=True
+        )
     )
 
 
@@ -81,5 +87,7 @@ def _by_letters(page: Page, typed: str) -> list[tuple[float, range]]:
     if len(wanted) < SHORTEST_FUZZY_TEXT:
         return [place for place in found if place[0] >= LEAST_LIKENESS]
     if not found and (aligned := fuzz.partial_ratio_alignment(wanted, text, score_cutoff=LEAST_LIKENESS - 10)):
-        found = [place for place in [best_around(aligned.dest_start, aligned.dest_end, 2)] if place[0] >= LEAST_LIKENESS]
+        found = [
+            place for place in [best_around(aligned.dest_start, aligned.dest_end, 2)] if place[0] >= LEAST_LIKENESS
+        ]
     return found

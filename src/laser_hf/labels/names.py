@@ -38,7 +38,9 @@ def pair_names(names: Iterable[str], documents: Sequence[str]) -> dict[str, int]
             case [number]:
                 paired[name] = number
             case [one, other, *_]:
-                raise InputError(f"The name {name!r} fits both {documents[one]} and {documents[other]}. Write more of its path.")
+                raise InputError(
+                    f"The name {name!r} fits both {documents[one]} and {documents[other]}. Write more of its path."
+                )
     owners: dict[int, str] = {}
     for name, number in paired.items():
         if (other_name := owners.setdefault(number, name)) != name:

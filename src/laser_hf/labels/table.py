@@ -35,7 +35,9 @@ def read_table(path: Path) -> Table:
     # What `extract` adds to its own CSV, so that a corrected one can come back as labels.
     added = {f"{name}_{suffix}" for name in header for suffix in ("score", "accepted")}
     added |= {"needs_review", "error"} if added & set(header) else set()
-    fields = {column: name for column, name in enumerate(header) if name and column != file_column and name not in added}
+    fields = {
+        column: name for column, name in enumerate(header) if name and column != file_column and name not in added
+    }
     if not fields:
         raise InputError(f"{path} needs a column for each field, beside 'file'.")
     if repeated := [name for name in fields.values() if header.count(name) > 1]:

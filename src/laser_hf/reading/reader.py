@@ -29,8 +29,8 @@ class Document:
     name: str
     pages: list[Page] = field(default_factory=list)
     error: InputError | None = None
-    # Of the file's bytes; empty for a document that came from no file of its own.
-    digest: str = ""
+    # Whether the caller gave its words, and no file or image to read them from.
+    is_page: bool = False
     # For a page that was put in reading order, the caller's index of each word.
     given_order: list[int] | None = None
 
@@ -82,7 +82,7 @@ class Reader:
                     if self.reorder and page.boxes is not None:
                         document.given_order = reading_order(page.words, page.boxes)
                         page = page.select(document.given_order)
-                    document.pages = [page]
+                    document.pages, document.is_page = [page], True
         except InputError as error:
             document.error = error
         return document
@@ -94,10 +94,10 @@ class Reader:
             if not size:
                 raise InputError("The file is empty.")
             with path.open("rb") as file:
-                document.digest = hashlib.file_digest(file, "sha256").hexdigest()
+                digest = hashlib.file_digest(file, "sha256").hexdigest()
         except OSError as error:
             raise InputError(f"The file cannot be opened: {error.strerror}.") from error
-        entry = entry_for(document.digest, engine_name())
+        entry = entry_for(digest, engine_name())
         pages = load_pages(entry) if self.cache else None
         if pages is None:
             pages = _read_pages(path)

@@ -1,0 +1,5 @@
+import sys
+
+from laser_cli.main import main
+
+sys.exit(main())
