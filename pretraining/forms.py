@@ -2,11 +2,20 @@
 
 from dataclasses import replace
 
-from laser_hf.layout_prior import Role
+from laser_hf.layout_prior import Role, Trait
 from pretraining.sheet import Font, Piece, Sheet
 from pretraining.wording import Wording
 
 WIDTH, HEIGHT = 780, 1000
+TRAITS = {
+    "date": Trait.DATE,
+    "person": Trait.PERSON,
+    "company": Trait.COMPANY,
+    "place": Trait.ADDRESS,
+    "phone": Trait.PHONE,
+    "code": Trait.CODE,
+    "money": Trait.MONEY,
+}
 
 
 class Form:
@@ -67,7 +76,8 @@ class Form:
         text = self.text
         if width < 25 or not text.chance(self.filled):
             return y
-        words: str | list[str] = text.value(kind if text.chance(0.9) else text.kind())
+        kind = kind if text.chance(0.9) else text.kind()
+        words: str | list[str] = text.value(kind)
         if may_be_block and kind == "place" and text.chance(0.4):
             words = [*[text.company()] * text.chance(0.5), *text.address()]
         elif may_be_block and kind == "person" and text.chance(0.2):
@@ -79,7 +89,9 @@ class Form:
             else self.entry
         )
         y += self.print.size - font.size + text.gauss(-0.5, 1) * self.drift * self.print.size
-        return self.sheet.put(Role.VALUE, words, x, y, font, width=width, key=key).bottom
+        return self.sheet.put(
+            Role.VALUE, words, x, y, font, width=width, key=key, trait=TRAITS.get(kind, Trait.NONE)
+        ).bottom
 
     def letterhead(self, left: float, right: float, y: float) -> float:
         text, put = self.text, self.sheet.put
@@ -92,11 +104,29 @@ class Form:
             ):
                 corner = put(Role.MARGIN, words, corner, y - 25, self.small).right + text.uniform(15, 90)
         if text.chance(0.5):
-            y = put(Role.SENDER, text.company(), x, y, large, align=align, width=text.uniform(200, 600)).bottom + 4
+            y = (
+                put(
+                    Role.SENDER,
+                    text.company(),
+                    x,
+                    y,
+                    large,
+                    align=align,
+                    width=text.uniform(200, 600),
+                    trait=Trait.COMPANY,
+                ).bottom
+                + 4
+            )
             if text.chance(0.5):
                 lines = [*text.address(), *[text.phone()] * text.chance(0.5)]
                 y = put(
-                    Role.ADDRESS, lines if text.chance(0.7) else " ".join(lines), x, y, self.small, align=align
+                    Role.ADDRESS,
+                    lines if text.chance(0.7) else " ".join(lines),
+                    x,
+                    y,
+                    self.small,
+                    align=align,
+                    trait=Trait.ADDRESS,
                 ).bottom
             y += text.uniform(0, 40)
         if text.chance(0.3):
@@ -256,6 +286,7 @@ class Form:
                         width=width * 0.9,
                         align=aligns[column],
                         key=head,
+                        trait=TRAITS.get(kind, Trait.NONE),
                     )
                     bottom = max(bottom, cell.bottom)
             y = bottom + step

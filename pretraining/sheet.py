@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from laser_hf.layout_prior import Gap, Role
+from laser_hf.layout_prior import Gap, Role, Trait
 from laser_hf.page import Page
 from laser_hf.reading.order import reading_order
 from pretraining.wording import Wording
@@ -41,6 +41,8 @@ class Piece:
     # Lines that are not one sentence, as in an address, which people mark as one piece or as several.
     is_block: bool = False
     key: Piece | None = None
+    # Of its amount, if it has one.
+    trait: Trait = Trait.NONE
 
     @property
     def right(self) -> float:
@@ -61,9 +63,10 @@ class Sheet:
     def put(
         self, role: Role, text: str | list[str], x: float, y: float, font: Font,
         *, width: float = 1e9, align: float = 0.0, wrap_to: float | None = None, key: Piece | None = None,
+        trait: Trait = Trait.NONE,
     ) -> Piece:  # fmt: skip
         """`align` is 0 to start at `x`, 0.5 to centre on it and 1 to end at it. A list is a block of lines."""
-        piece = Piece(role, key=key, is_block=isinstance(text, list))
+        piece = Piece(role, key=key, is_block=isinstance(text, list), trait=trait)
         lines: list[str] = []
         for paragraph in [text] if isinstance(text, str) else text:
             lines.append("")
@@ -86,11 +89,13 @@ class Sheet:
         return piece
 
     def join(self, key: Piece, amount: Piece) -> None:
-        key.amount_from = len(key.words)
+        key.amount_from, key.trait = len(key.words), amount.trait
         key.words, key.boxes, key.lines = key.words + amount.words, key.boxes + amount.boxes, key.lines + amount.lines
         self.pieces.remove(amount)
 
-    def finish(self, height: float, skew: float) -> tuple[Page, list[Role], list[Gap]]:
+    def finish(
+        self, height: float, skew: float, read_by_ocr: float = 0.4
+    ) -> tuple[Page, list[Role], list[Gap], list[Trait]]:
         text = self.text
         pieces = self._shuffled_pieces()
         places = [(piece, index) for piece in pieces for index in range(len(piece.words))]
@@ -106,11 +111,17 @@ class Sheet:
         boxes[:, 0::2] -= slope * (boxes[:, 1:2] - height / 2)
         boxes[:, 2:] = np.maximum(boxes[:, 2:], boxes[:, :2] + 1)
         boxes -= np.tile(np.minimum(boxes[:, :2].min(0), 0), 2)
-        order = reading_order(words, boxes, slope * text.chance(0.7)) if text.chance(0.4) else range(len(words))
+        order = reading_order(words, boxes, slope * text.chance(0.7)) if text.chance(read_by_ocr) else range(len(words))
         size = np.maximum(boxes[:, 2:].max(0), (self.width, height))
         page = Page(words, [tuple(box) for box in boxes.tolist()], *size.tolist()).select(order)
         places = [places[index] for index in order]
-        return page, [piece.role for piece, _ in places], [Gap.BREAK, *(_gap(*pair) for pair in pairwise(places))]
+        traits = [piece.trait if index >= (piece.amount_from or 0) else Trait.NONE for piece, index in places]
+        return (
+            page,
+            [piece.role for piece, _ in places],
+            [Gap.BREAK, *(_gap(*pair) for pair in pairwise(places))],
+            traits,
+        )
 
     def _shuffled_pieces(self) -> list[Piece]:
         """As they were set; or as a person might list them, in several passes over the page."""

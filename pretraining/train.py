@@ -14,8 +14,9 @@ from transformers import AutoModel, AutoTokenizer
 
 from laser_hf.features import page_features
 from laser_hf.hardware import cpu_has_bf16
-from laser_hf.layout_prior import BACKBONE, WEIGHTS, LayoutPrior
+from laser_hf.layout_prior import BACKBONE, WEIGHTS, LayoutPrior, Trait
 from pretraining.forms import HEIGHT, Form
+from pretraining.invoices import Invoice
 from pretraining.receipts import Receipt
 from pretraining.wording import Wording
 
@@ -25,17 +26,17 @@ type Example = tuple[np.ndarray, ...]
 
 def examples(text: Wording, first_token: dict[str, int], tokenizer: AutoTokenizer) -> Iterator[Example]:
     while True:
-        if text.chance(0.65):
-            page, roles, gaps = Form(text).draw().finish(HEIGHT, skew=0.005)
+        if text.chance(0.5):
+            page, *targets = Form(text).draw().finish(HEIGHT, skew=0.005)
         else:
-            receipt = Receipt(text)
-            page, roles, gaps = receipt.draw().finish(receipt.y + text.uniform(20, 400), skew=0.025)
+            bill, skew = (Invoice(text), 0.004) if text.chance(0.22) else (Receipt(text), 0.025)
+            page, *targets = bill.draw().finish(bill.y + text.uniform(20, 400), skew, 0.85 if bill.whole else 0.3)
         if new := list(set(page.words) - first_token.keys()):
             pieces = tokenizer(new, add_special_tokens=False).input_ids
             first_token |= {word: (ids or [tokenizer.unk_token_id])[0] for word, ids in zip(new, pieces, strict=True)}
         features = page_features(page)
         tokens = np.array([first_token[word] for word in page.words])
-        yield features.values.astype(np.float16), features.neighbours, tokens, np.array(roles), np.array(gaps)
+        yield features.values.astype(np.float16), features.neighbours, tokens, *map(np.array, targets)
 
 
 def collate(pages: list[Example]) -> list[torch.Tensor]:
@@ -52,8 +53,8 @@ def collate(pages: list[Example]) -> list[torch.Tensor]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--pages", type=int, default=16_000)
-    parser.add_argument("--steps", type=int, default=6000)
+    parser.add_argument("--pages", type=int, default=20_000)
+    parser.add_argument("--steps", type=int, default=8000)
     parser.add_argument("-o", "--output", type=Path, default=WEIGHTS)
     options = parser.parse_args()
 
@@ -65,6 +66,9 @@ def main() -> None:
     stream = examples(text, {}, tokenizer)
     pages = [next(stream) for _ in tqdm(range(options.pages), "Generating", mininterval=10)]
 
+    # A page has one total and one date of its own, among a hundred words.
+    trait_weights = torch.ones(len(Trait))
+    trait_weights[[Trait.TOTAL, Trait.ISSUE_DATE, Trait.DOCUMENT_NUMBER]] = 4
     prior = LayoutPrior()
     rates = [
         {"params": layer.parameters(), "lr": 3e-3 / layer.gain, "weight_decay": 0.05 * layer.gain}
@@ -74,13 +78,15 @@ def main() -> None:
     optimiser = torch.optim.AdamW(rates, betas=(0.9, 0.98), fused=True)
     schedule = torch.optim.lr_scheduler.LambdaLR(optimiser, lambda step: min(step / 100, 1 - step / options.steps))
     for _ in (bar := tqdm(range(options.steps), "Training", mininterval=10)):
-        features, neighbours, tokens, roles, gaps = collate(draw.sample(pages, 20))
+        features, neighbours, tokens, roles, gaps, traits = collate(draw.sample(pages, 24))
         # Real pages have words that the generator lacks, and another backbone has no such embeddings at all.
         tokens = torch.where(torch.rand(len(tokens)) < 0.12, torch.randint(2000, len(embeddings), tokens.shape), tokens)
         features = features.float() + 0.05 * torch.randn(features.shape)
         with torch.autocast("cpu", enabled=cpu_has_bf16()):
             states = prior(features, neighbours, embeddings[tokens] if draw.random() > 0.1 else None)
-            role_logits, gap_logits = prior.roles(states).float(), prior.gaps(states).float()
+            role_logits, gap_logits, trait_logits = (
+                head(states).float() for head in (prior.roles, prior.gaps, prior.traits)
+            )
         # Each piece of text counts about alike, however many words it has.
         piece = (gaps > 1).cumsum(0)
         weights = piece.bincount()[piece] ** -0.5
@@ -90,12 +96,14 @@ def main() -> None:
             / weights.sum()
         )
         gap_loss = functional.cross_entropy(gap_logits, gaps, label_smoothing=0.005)
-        (role_loss + gap_loss).backward()
+        trait_loss = functional.cross_entropy(trait_logits, traits, trait_weights, label_smoothing=0.005)
+        (role_loss + gap_loss + 0.7 * trait_loss).backward()
         optimiser.step()
         optimiser.zero_grad()
         schedule.step()
         bar.set_postfix(role=role_loss.item(), gap=gap_loss.item(), refresh=False)
     save_file({name: weight.half() for name, weight in prior.state_dict().items()}, options.output)
+    options.output.chmod(0o644)
 
 
 if __name__ == "__main__":

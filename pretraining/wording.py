@@ -1,5 +1,6 @@
 """Random text of the kinds that stand on business documents."""
 
+import datetime
 import random
 import tomllib
 from collections.abc import Callable
@@ -96,10 +97,26 @@ class Wording(random.Random):
             [
                 f"{month}/{day}/{year % 100:02}", f"{month}/{day}/{year % 100:02}", f"{day:02}/{month:02}/{year}",
                 f"{month}-{day}-{year % 100:02}", f"{name} {day}, {year}", f"{name} {day}, {year}", f"{name} {year}",
-                f"{day} {name[:3]} {year}", f"{name[:3]}. {day}, {year}", f"{day:02}.{month:02}.{year}", f"{month}/{day}",
-                f"{year}-{month:02}-{day:02}",
+                f"{day} {name[:3]} {year}", f"{name[:3]}. {day}, {year}", f"{day:02}.{month:02}.{year}",
+                f"{month}/{day}", f"{year}-{month:02}-{day:02}",
             ]
         )  # fmt: skip
+
+    def printed_date(self) -> str:
+        """As a machine prints it."""
+        day = datetime.date(1995, 1, 1) + datetime.timedelta(self.randrange(13_000))
+        mark = self.choice("///--.")
+        patterns = ["%d_%m_%Y"] * 4 + [
+            "%d_%m_%y",
+            "%d_%m_%y",
+            "%m_%d_%Y",
+            "%m_%d_%y",
+            "%Y_%m_%d",
+            "%d %b %Y",
+            "%d %b %y",
+        ]
+        pattern = self.choice([*patterns, "%d_%b_%Y", "%d. %B %Y", "%d %B %Y", "%b %d, %Y", "%B %d, %Y"])
+        return day.strftime(pattern.replace("_", mark))
 
     def time(self) -> str:
         return f"{self.randint(1, 12)}:{self.randint(0, 59):02}{self.choice(['', ' AM', ' PM', ' p.m.', ':07'])}"
@@ -123,7 +140,57 @@ class Wording(random.Random):
             [self.one("brands", "last_names", "places"), self.foreign_word().title(), self.letters(2, 4)]
         )
         middle = self.choice(["", self.noun().title(), self.noun().title(), f"& {self.one('last_names')}"])
-        return f"{name} {middle} {self.one('company_ends') if self.chance(0.6) else ''}"
+        if self.chance(0.3):
+            extras = [self.foreign_word(), self.noun(), self.one("goods"), f"({self.one('places')})"]
+            middle += f" {self.choice(extras).title()}"
+        # Each country has its own legal forms.
+        legal_form = self.choice(
+            [self.one("company_ends")] * 2 + [f"{self.letters(2, 3)} {self.letters(2, 3)}".title()]
+        )
+        return f"{name} {middle} {legal_form if self.chance(0.65) else ''}"
+
+    def registration(self) -> str:
+        return self.choice(
+            [self.digits(5, 9), f"{self.digits(5, 8)}-{self.letters(1, 1)}", self.letters(2, 3) + self.digits(5, 8)]
+        )
+
+    def contact(self) -> str:
+        return self.choice(["www.{}.com", "{0}@{0}.com", "Email: info@{}.net"]).format(self.foreign_word())
+
+    def postal_address(self) -> list[str]:
+        """Lines as many countries write them."""
+        if self.chance(0.3):
+            return self.address()
+
+        def name(most: int) -> str:
+            words = (
+                self.foreign_word() if self.chance(0.7) else self.one("places", "brands")
+                for _ in range(self.randint(1, most))
+            )
+            return " ".join(words).title()
+
+        house = self.digits(1, 3) + self.choice(
+            ["", "", "", self.letters(1, 1), f"-{self.digits(1, 2)}", f" & {self.digits(1, 2)}"]
+        )
+        street = self.choice(
+            [f"{name(2)} {self.one('streets')}", name(3), f"{name(3)} {self.digits(1, 2)}/{self.digits(1, 2)}"]
+        )
+        parts = [f"{self.one('premises')} {house}" if self.chance(0.6) else house, street]
+        if self.chance(0.25):
+            parts = [f"{street} {house}"]
+        if self.chance(0.2):
+            parts.insert(
+                self.randint(0, 1), self.choice(["Ground Floor", "1st Floor", f"{name(2)} Mall", f"{name(1)} Building"])
+            )
+        parts += [name(3) for _ in range(self.choice([0, 1, 1, 2]))]
+        parts += [f"{self.digits(4, 5)} {name(2)}", *(name(2) for _ in range(self.choice([0, 1, 1, 2])))]
+        lines, comma = [parts[0]], self.choice([",", ",", ""])
+        for part in parts[1:]:
+            if len(lines[-1]) < 8 or (len(lines[-1]) < 22 and self.chance(0.6)):
+                lines[-1] += f"{comma} {part}"
+            else:
+                lines[-1:] = [lines[-1] + comma * self.chance(0.8), part]
+        return [*lines[:-1], lines[-1] + "." * self.chance(0.3)]
 
     def address(self) -> list[str]:
         street = f"{self.digits(1, 4)} {self.one('last_names', 'places', 'brands')} {self.one('streets')}"
@@ -135,7 +202,7 @@ class Wording(random.Random):
         ]
 
     def phone(self) -> str:
-        form = self.choice(["({}) {}-{}", "{}-{}-{}", "{}/{}-{}", "{} {} {}"])
+        form = self.choice(["({}) {}-{}", "{}-{}-{}", "{}/{}-{}", "{} {} {}", "{}-{} {}", "+{} {}{}", "{}-{}{}"])
         return form.format(self.digits(3, 3), self.digits(3, 3), self.digits(4, 4))
 
     def code(self) -> str:

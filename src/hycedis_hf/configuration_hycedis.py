@@ -12,7 +12,7 @@ FORMAT_VERSION = 1
 AUTO_MAP = {"AutoConfig": "load_hycedis.HycedisConfig", "AutoModel": "load_hycedis.HycedisConfidenceModel"}
 
 
-class HycedisConfig(InstalledCode, PreTrainedConfig):  # type: ignore[misc]
+class HycedisConfig(InstalledCode, PreTrainedConfig):
     """docs/confidence.md describes each field."""
 
     model_type = "hycedis"

@@ -17,7 +17,7 @@ def auc(scores: ArrayLike, right: ArrayLike) -> float:
 
 
 def reliability(scores: ArrayLike, right: ArrayLike) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """For each tenth of the score range that has fields: their mean score, the share that is right, and their number."""
+    """For each tenth of the range that has fields: their mean score, the share that is right, and their number."""
     scores = np.asarray(scores, float)
     bins = np.minimum((scores * BINS).astype(int), BINS - 1)
     counts = np.bincount(bins)

@@ -16,7 +16,7 @@ from hycedis_hf.processing_hycedis import ALPHABET_SIZE, STEP_SIZE, SUMMARY_SIZE
 from hycedis_hf.remote_code import InstalledCode
 from hycedis_hf.vcad import Vcad
 
-# Precisions of the Gaussian priors that hold each part of the correction near zero. The data outweigh them as they grow.
+# Precisions of the Gaussian priors that hold each part of the correction near zero. Enough data outweigh them.
 PRIOR = {"shared": 4.0, "by_label": 12.0, "bias": 0.5, "network": 300.0}
 
 
@@ -65,7 +65,7 @@ class Mcp(nn.Module):
         return fused
 
 
-class HycedisConfidenceModel(InstalledCode, PreTrainedModel):  # type: ignore[misc]
+class HycedisConfidenceModel(InstalledCode, PreTrainedModel):
     """Starts at the extractor's own probability, and learns a correction to its log-odds."""
 
     config: HycedisConfig
@@ -93,7 +93,7 @@ class HycedisConfidenceModel(InstalledCode, PreTrainedModel):  # type: ignore[mi
     @torch.no_grad()
     def _init_weights(self, module: nn.Module) -> None:
         # torch's own initialisation suits these small layers, and from_pretrained finds every weight in the file.
-        if module is self.estimator[-1]:
+        if module is self.estimator[-1] and isinstance(module, nn.Linear):
             initialization.zeros_(module.weight)
             initialization.zeros_(module.bias)
 

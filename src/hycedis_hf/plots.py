@@ -16,7 +16,7 @@ def save_plots(fields: Sequence[PredictedField], scores: np.ndarray, precision: 
     figure = Figure((5, 4.2), layout="constrained")
     axes = figure.add_subplot(xlabel="Score", ylabel="Share that is right", title=f"Reliability, {len(fields)} fields")
     axes.plot([0, 1], [0, 1], color="0.7", linestyle="--")
-    for name, values in [("Extractor", [field.probability for field in fields]), ("HYCEDIS", scores)]:
+    for name, values in [("Extractor", np.array([field.probability for field in fields])), ("HYCEDIS", scores)]:
         promised, delivered, counts = reliability(values, right)
         axes.plot(promised, delivered, label=name)
         axes.scatter(promised, delivered, 10 + 200 * counts / len(fields))

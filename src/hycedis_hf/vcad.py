@@ -74,7 +74,8 @@ class Vcad(nn.Module):
             anchors = torch.randint(len(features), (64,))
             same = (categories[anchors, None] == categories).float()
             triplets = (anchors, same.multinomial(1)[:, 0], (1 - same).multinomial(1)[:, 0])
-            functional.triplet_margin_loss(*(self.embed(features[rows]) for rows in triplets), margin=2.0).backward()
+            anchor, alike, unlike = (self.embed(features[rows]) for rows in triplets)
+            functional.triplet_margin_loss(anchor, alike, unlike, margin=2.0).backward()
             optimiser.step()
             optimiser.zero_grad()
 

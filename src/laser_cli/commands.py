@@ -46,7 +46,7 @@ def run(options: Namespace) -> int:
 
 
 def _labelled(options: Namespace, config: laser_hf.LaserConfig | None = None) -> Labelled:
-    formats = config and {label: ValueFormat(**form) for label, form in config.value_formats.items()}
+    formats = None if config is None else {label: ValueFormat(**form) for label, form in config.value_formats.items()}
     reader = Reader(cache=not options.no_cache, reorder=options.reorder)
     labelled = laser_hf.read_labelled(options.documents, options.labels, reader=reader, formats=formats)
     tell(labelled.report())

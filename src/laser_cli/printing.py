@@ -23,7 +23,7 @@ def tell(message: str) -> None:
 def table(rows: Iterable[Sequence[object]]) -> str:
     cells = [[printable(str(cell)) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
+    return "\n".join("  ".join(map(str.ljust, row, widths, strict=True)).rstrip() for row in cells)
 
 
 def evaluation_summary(report: dict[str, Any]) -> str:
@@ -68,9 +68,8 @@ def calibration_summary(calibration: Calibration, folder: Path) -> str:
         f"others for a precision of {calibration.certificate.precision}."
     ]
     if skipped := calibration.skipped:
-        lines.append(
-            f"Left out {len(skipped)} that trained the model or repeat another: {', '.join(skipped[:5])}{', ...' * (len(skipped) > 5)}"
-        )
+        names = ", ".join(skipped[:5] + ["..."] * (len(skipped) > 5))
+        lines.append(f"Left out {len(skipped)} that trained the model or repeat another: {names}")
     lines += ["", calibration.certificate.table(), ""]
     lines += [f"{score['name']}: {score['value']:.3f}" for score in calibration.measurements()]
     return printable("\n".join([*lines, f"Plots: {folder / 'hycedis'}"]))

@@ -1,14 +1,16 @@
 """Varies a labelled page in ways that leave its labels true."""
 
+import json
+import os
 import random
 import re
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 
 from laser_hf.page import Page
 from laser_hf.reading.order import reading_order
-import json, os
 
 X = json.loads(os.environ.get("X", "{}"))
 
@@ -38,7 +40,8 @@ def gather_entities(page: Page) -> Page:
 
 
 def _varied_words(words: list[str], draw: random.Random) -> list[str]:
-    case = draw.choices([str, str.upper, str.title], [X.get("case", 6), 1, 1])[0]
+    cases: list[Callable[[str], str]] = [str, str.upper, str.title]
+    [case] = draw.choices(cases, [X.get("case", 6), 1, 1])
     without_colons = draw.random() < X.get("colon", 0.2)
     # Other digits, so that no amount or date is learned by heart. A leading 0, 1 or 2 often carries meaning.
     digits = str.maketrans("3456789", "".join(draw.choices("123456789", k=7)))

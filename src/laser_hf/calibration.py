@@ -5,7 +5,6 @@ import math
 import random
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-
 from typing import Any
 
 import numpy as np
@@ -67,7 +66,7 @@ def split_for_training(
     count = min(max(FEWEST_TRAINING, round(TRAINING_SHARE * len(labelled))), MOST_TRAINING)
     if len(labelled) < count + 2:
         raise InputError(
-            f"Calibration needs documents beyond the {count} that train the model, but there are {len(labelled)} in all."
+            f"Calibration needs documents beyond the {count} that train the model, but has {len(labelled)} in all."
         )
     shuffled = random.Random(seed).sample(list(labelled), len(labelled))
     return shuffled[:count], shuffled[count:]

@@ -11,6 +11,7 @@ from laser_hf.certificate import Certificate
 from laser_hf.configuration_laser import LaserConfig
 
 _START, _END = "<!-- laser-hf rewrites from here -->", "<!-- to here; text outside is kept -->"
+_NO_SCORES = "None measured. `laser-hf evaluate` scores it on other labelled documents."
 TAGS = ("document-ner", "laser", "few-shot", "key-information-extraction")
 
 
@@ -19,7 +20,7 @@ def write_card(folder: Path, config: LaserConfig, certificate: Certificate | Non
     card = ModelCard.load(path) if path.exists() else ModelCard("---\nlibrary_name: laser-hf\n---\n# A LASER model")
     data = card.data.to_dict() | {
         "library_name": "laser-hf",
-        "tags": list(dict.fromkeys([*(card.data.tags or []), *TAGS])),
+        "tags": list(dict.fromkeys([*(card.data.get("tags") or []), *TAGS])),
     }
     data |= {"base_model": config.backbone} if config.backbone else {}
     before, _, rest = card.text.partition(_START)
@@ -50,7 +51,7 @@ Extracts labelled text from documents. It has the `{config.head}` head on {confi
 
 ## Scores
 
-{f"| Measure | Value | Method |\n|---|---|---|\n{scores}" if scores else "None measured. `laser-hf evaluate` scores it on other labelled documents."}
+{f"| Measure | Value | Method |\n|---|---|---|\n{scores}" if scores else _NO_SCORES}
 
 ## Certificate
 

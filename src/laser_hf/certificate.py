@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any, Self
 
 import torch
@@ -26,7 +26,8 @@ class Certificate:
 
     @classmethod
     def from_dict(cls, saved: dict[str, Any]) -> Self:
-        return cls(**saved | {"verdicts": {label: Verdict(**verdict) for label, verdict in saved["verdicts"].items()}})
+        verdicts = {label: Verdict(**verdict) for label, verdict in saved["verdicts"].items()}
+        return replace(cls(**saved), verdicts=verdicts)
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)
@@ -59,7 +60,7 @@ class Certificate:
             else:
                 rows.append((label, "none", "none", "", "", f"needs about {verdict.more_needed} more documents"))
         widths = [max(3, *map(len, column)) for column in zip(*rows, strict=True)]
-        lines = [map(str.ljust, row, widths) for row in rows]
+        lines = [map(str.ljust, row, widths, strict=True) for row in rows]
         lines.insert(1, map("-".__mul__, widths))
         return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
 

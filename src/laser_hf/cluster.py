@@ -1,6 +1,7 @@
 """Extraction on Ray Data: the same `Extractor`, in actors that load the model once."""
 
 import json
+import logging
 import os
 from collections.abc import Iterable, Iterator
 from importlib.util import find_spec
@@ -34,7 +35,8 @@ def extract_on_ray(
 ) -> Iterator[Record]:
     """The records of `Extractor.run`, in order. Every node must see the model and the files under the same paths.
 
-    Uses the Ray that is running, or the cluster at `RAY_ADDRESS`, or else starts one here. `workers` defaults to one a CPU.
+    Uses the Ray that is running, or the cluster at `RAY_ADDRESS`, or else starts one here.
+    `workers` defaults to one for each CPU.
     """
     if find_spec("ray") is None:
         raise InputError("""This needs the 'ray' extra. In a checkout of laser-hf, run: pip install ".[ray]\"""")
@@ -47,7 +49,7 @@ def extract_on_ray(
         return
     if not ray.is_initialized():
         os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
-        ray.init(include_dashboard=False, log_to_driver=False, logging_level="error")
+        ray.init(include_dashboard=False, log_to_driver=False, logging_level=logging.ERROR)
     dataset = ray.data.from_items(tasks, override_num_blocks=len(tasks))
     dataset.context.execution_options.preserve_order = True
     dataset.context.enable_progress_bars = False

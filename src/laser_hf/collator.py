@@ -9,7 +9,7 @@ from itertools import accumulate
 import numpy as np
 import torch
 
-from laser_hf.augmentation import augment, gather_entities, X
+from laser_hf.augmentation import X, augment, gather_entities
 from laser_hf.errors import InputError
 from laser_hf.page import Page
 from laser_hf.processing_laser import LaserProcessor, PageLike, as_page, padded
@@ -68,6 +68,7 @@ class LaserDataCollator:
         return part
 
     def _spans(self, page: Page) -> np.ndarray:
+        """Start, end and label of each entity, in one row, since `Seq2SeqTrainer` pads labels as rows."""
         labels = self.processor.labels
         for entity in page.entities:
             if entity.label not in labels:
@@ -76,7 +77,7 @@ class LaserDataCollator:
             (entity.word_indices[0], entity.word_indices[-1] + 1, labels.index(entity.label))
             for entity in page.entities
         ]
-        return np.array(spans, np.int64).reshape(-1, 3)
+        return np.array(spans, np.int64).reshape(-1)
 
 
 def _knowledge(page: Page, label: str) -> Knowledge:

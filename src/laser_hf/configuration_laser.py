@@ -8,6 +8,7 @@ from transformers import PreTrainedConfig
 
 from hycedis_hf.remote_code import InstalledCode, write_loader
 from laser_hf.errors import InputError
+from laser_hf.grammar import PAD
 
 FORMAT_VERSION = 1
 AUTO_MAP = {
@@ -17,7 +18,7 @@ AUTO_MAP = {
 }
 
 
-class LaserConfig(InstalledCode, PreTrainedConfig):  # type: ignore[misc]
+class LaserConfig(InstalledCode, PreTrainedConfig):
     """docs/models.md describes each field. `new_model` fills them in from a backbone and labelled pages."""
 
     model_type = "laser"
@@ -60,6 +61,8 @@ class LaserConfig(InstalledCode, PreTrainedConfig):  # type: ignore[misc]
     layer_norm_eps: float = 1e-12
     cls_token_id: int = 101
     sep_token_id: int = 102
+    # Of the target sequence, not of the tokenizer.
+    pad_token_id: int = PAD
     is_decoder: bool = False
     add_cross_attention: bool = False
 

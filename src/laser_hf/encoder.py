@@ -77,7 +77,7 @@ class Backbone(nn.Module):
         return torch.stack([table[pieces].mean(0) for pieces in self.config.label_token_ids])
 
     def embed(self, windows: list[tuple[torch.Tensor, torch.Tensor]]) -> tuple[torch.Tensor, torch.Tensor]:
-        """For windows of (pieces, their boxes): the content of [CLS] pieces [SEP], padded, and which places are real."""
+        """For windows of (pieces, boxes): the content of [CLS] pieces [SEP], padded, and which places are real."""
         device = windows[0][0].device
         lengths = [len(ids) + 2 for ids, _ in windows]
         length = min(max(lengths) + -max(lengths) % LENGTH_STEP, self.config.max_position_embeddings)

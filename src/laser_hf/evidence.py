@@ -60,7 +60,7 @@ def _wording(finding: Finding, page_letters: str) -> dict[str, float]:
         # Typical of misread words: a change of case, or between letters and digits, in the middle.
         "odd_joints": math.log1p(
             sum(
-                a.islower() and b.isupper() or (a + b).isalnum() and a.isdigit() != b.isdigit()
+                (a.islower() and b.isupper()) or ((a + b).isalnum() and a.isdigit() != b.isdigit())
                 for a, b in pairwise(text)
             )
         ),

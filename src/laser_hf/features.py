@@ -5,6 +5,7 @@ Lengths are in the page's own character widths and word heights, so the units of
 
 import math
 import re
+from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
@@ -24,7 +25,9 @@ _PATTERNS = [
 SHAPE_SIZE = len(_PATTERNS) + 8
 # The word before and after in reading order; the nearest to the left, right, above and below; its run's two ends.
 NEIGHBOUR_COUNT = 8
-FEATURE_SIZE = SHAPE_SIZE + 8 * 6 + 25
+_NUMBER_SIZE = 5
+FEATURE_SIZE = SHAPE_SIZE + _NUMBER_SIZE + 8 * 6 + 25
+_AMOUNT = re.compile(r"\D{0,4}(\d{1,3}(?:[.,]\d{3})+|\d{1,9}(?=[.,]\d))(?:[.,](\d\d))?\D{0,4}")
 _BLOCK = 256
 
 
@@ -45,12 +48,38 @@ def _shape(word: str) -> np.ndarray:
     return np.array([*(pattern.search(word) is not None for pattern in _PATTERNS), *case, *counts], np.float32)
 
 
+def _amounts(words: Sequence[str]) -> np.ndarray:
+    """For words that look like money: how large each is among the page's, how often it stands, and if it is a sum."""
+    values = np.zeros((len(words), _NUMBER_SIZE), np.float32)
+    cents = {
+        index: int(re.sub("[.,]", "", match[1])) * 100 + int(match[2] or 0)
+        for index, word in enumerate(words)
+        if not word.isalpha() and (match := _AMOUNT.fullmatch(word))
+    }
+    counts = Counter(cents.values())
+    ranks = {amount: rank for rank, amount in enumerate(sorted(counts, reverse=True))}
+    largest, amounts = max(counts, default=0), list(cents.values())
+    for place, (index, amount) in enumerate(cents.items()):
+        # A total is what was paid less the change.
+        is_difference = place + 2 < len(amounts) and amount == amounts[place + 1] - amounts[place + 2]
+        is_sum = place > 1 and amount == amounts[place - 1] + amounts[place - 2]
+        values[index] = (
+            amount / max(largest, 1),
+            1 / (1 + ranks[amount]),
+            math.log(min(counts[amount], 8)),
+            is_difference,
+            is_sum,
+        )
+    return values
+
+
 def page_features(page: Page) -> Features:
     count = len(page.words)
     values = np.zeros((count, FEATURE_SIZE), np.float32)
     neighbours = np.full((count, NEIGHBOUR_COUNT), -1)
     if count:
         values[:, :SHAPE_SIZE] = [_shape(word[:60]) for word in page.words]
+        values[:, SHAPE_SIZE : SHAPE_SIZE + _NUMBER_SIZE] = _amounts(page.words)
         neighbours[1:, 0], neighbours[:-1, 1] = np.arange(count - 1), np.arange(1, count)
     if page.boxes is None or not count:
         return Features(np.zeros((count, 4), np.int64), values, neighbours)
@@ -75,7 +104,9 @@ def page_features(page: Page) -> Features:
         neighbours[:, 0] == neighbours[:, 4], neighbours[:, 1] == neighbours[:, 5],
         *np.log1p(aligned.clip(max=20)).T / 2,
     ]  # fmt: skip
-    values[:, SHAPE_SIZE:] = np.concatenate([_relations(boxes, neighbours[:, :6]), np.stack(own + run_values, 1)], 1)
+    values[:, SHAPE_SIZE + _NUMBER_SIZE :] = np.concatenate(
+        [_relations(boxes, neighbours[:, :6]), np.stack(own + run_values, 1)], 1
+    )
     return Features((60 + in_text * 880).round().astype(np.int64), values, neighbours)
 
 

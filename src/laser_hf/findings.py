@@ -1,4 +1,4 @@
-"""From the spans on a document's pages to its entities: one value for each typed label, and dates and amounts parsed."""
+"""From the spans on a document's pages to its entities, with one value for each typed label."""
 
 from collections import defaultdict
 from collections.abc import Sequence

@@ -53,7 +53,7 @@ class LaserLogitsProcessor(LogitsProcessor):
     def __init__(self, labels: Sequence[str], word_counts: Sequence[int] | torch.Tensor) -> None:
         self._tracker = StateTracker(Grammar(labels), [int(count) for count in word_counts])
 
-    def __call__(self, input_ids: torch.Tensor, scores: torch.Tensor) -> torch.Tensor:  # type: ignore[override]
+    def __call__(self, input_ids: torch.Tensor, scores: torch.Tensor) -> torch.Tensor:
         states = [(state, self._tracker.word_counts[page]) for page, state in self._tracker(input_ids)]
         legal = legal_mask(self._tracker.grammar, states, scores.shape[-1]).to(scores.device)
         # Another processor may have ruled out the one legal token.

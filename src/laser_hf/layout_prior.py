@@ -14,7 +14,7 @@ BACKBONE = "microsoft/layoutlm-base-uncased"
 STATE_SIZE, MESSAGE_SIZE, LAYERS = 96, 32, 5
 # Of that backbone's word embeddings, which the prior reads when they are there.
 EMBEDDING_SIZE = 768
-# Roles and gap kinds are indices into saved weights.
+# Roles, traits and gap kinds are indices into saved weights.
 
 
 class Role(IntEnum):
@@ -31,6 +31,24 @@ class Role(IntEnum):
     ITEM_NUMBER = auto()
     SUM_PART = auto()
     SUM = auto()
+
+
+class Trait(IntEnum):
+    """What a piece of text says."""
+
+    NONE = 0
+    DATE = auto()
+    ISSUE_DATE = auto()
+    TIME = auto()
+    MONEY = auto()
+    TOTAL = auto()
+    TAX = auto()
+    COMPANY = auto()
+    PERSON = auto()
+    ADDRESS = auto()
+    PHONE = auto()
+    CODE = auto()
+    DOCUMENT_NUMBER = auto()
 
 
 class Gap(IntEnum):
@@ -86,6 +104,7 @@ class LayoutPrior(nn.Module):
             for _ in range(LAYERS)
         )
         self.roles = QuickLinear(STATE_SIZE, len(Role), self.gain)
+        self.traits = QuickLinear(STATE_SIZE, len(Trait), self.gain)
         self.gaps = QuickLinear(STATE_SIZE, len(Gap), self.gain)
 
     def forward(

@@ -4,7 +4,7 @@ import os
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 import torch
@@ -13,15 +13,15 @@ from torch.nn.utils.rnn import pad_sequence
 from transformers import Cache, GenerationMixin, LogitsProcessorList, PreTrainedModel, initialization
 from transformers.utils import ModelOutput
 
-from hycedis_hf.remote_code import InstalledCode
 from hycedis_hf import HycedisConfidenceModel
+from hycedis_hf.remote_code import InstalledCode
 from laser_hf.cards import write_card
 from laser_hf.certificate import Certificate
-from laser_hf.hub import PushesWholeFolder
 from laser_hf.configuration_laser import LaserConfig
 from laser_hf.encoder import Backbone, Source
 from laser_hf.generation import FORBIDDEN, LaserLogitsProcessor, StateTracker, legal_mask
 from laser_hf.grammar import END, PAD, START, Grammar, Phase, Span, State
+from laser_hf.hub import PushesWholeFolder
 from laser_hf.layout_prior import QuickLinear
 from laser_hf.paper_head import PaperHead, Prefix
 from laser_hf.span_head import SpanHead, SpanScores
@@ -59,7 +59,7 @@ def sources(inputs: Mapping[str, Any]) -> list[Source]:
     ]
 
 
-class LaserForGenerativeNER(InstalledCode, PushesWholeFolder, PreTrainedModel, GenerationMixin):  # type: ignore[misc]
+class LaserForGenerativeNER(InstalledCode, PushesWholeFolder, PreTrainedModel, GenerationMixin):
     config: LaserConfig
     base_model_prefix = "backbone"
     accepts_loss_kwargs = False
@@ -94,7 +94,7 @@ class LaserForGenerativeNER(InstalledCode, PushesWholeFolder, PreTrainedModel, G
 
     @property
     def confidence_model(self) -> HycedisConfidenceModel | None:
-        """The HYCEDIS model that calibration made. It is no submodule: it has its own folder and does not train along."""
+        """From calibration. It is no submodule: it has its own folder and does not train along."""
         return self._judges[0] if self._judges else None
 
     @property
@@ -109,7 +109,7 @@ class LaserForGenerativeNER(InstalledCode, PushesWholeFolder, PreTrainedModel, G
     @classmethod
     def from_pretrained(cls, pretrained_model_name_or_path: Any, *args: Any, **kwargs: Any) -> Any:
         loaded = super().from_pretrained(pretrained_model_name_or_path, *args, **kwargs)
-        model: Self = loaded[0] if isinstance(loaded, tuple) else loaded
+        model: LaserForGenerativeNER = loaded[0] if isinstance(loaded, tuple) else loaded
         model._freeze()
         subfolder = Path(kwargs.get("subfolder") or "", CONFIDENCE_FOLDER)
         local = Path(pretrained_model_name_or_path or "")
@@ -153,7 +153,9 @@ class LaserForGenerativeNER(InstalledCode, PushesWholeFolder, PreTrainedModel, G
         inputs = dict(zip(SOURCE_INPUTS, parts, strict=True))
         if labels is not None:
             assert label_knowledge is not None
-            golds = [Gold(spans[spans[:, 0] >= 0], known) for spans, known in zip(labels, label_knowledge, strict=True)]
+            golds = [
+                Gold(spans[spans >= 0].view(-1, 3), known) for spans, known in zip(labels, label_knowledge, strict=True)
+            ]
             return LaserOutput(loss=self._loss(sources(inputs), golds))
         counts = word_counts.tolist()
         if memo is not None and (cache is not None or memo.plans is not None):
@@ -238,11 +240,11 @@ class LaserForGenerativeNER(InstalledCode, PushesWholeFolder, PreTrainedModel, G
         taught = (tokens[:, 1:] != PAD) & ~(unsure & outside & (tokens[:, 1:] >= self.grammar.first_source_token))
         return -log_probs.take_along_dim(tokens[:, 1:, None], 2)[..., 0][taught].mean()
 
-    def prepare_inputs_for_generation(self, input_ids: torch.Tensor, **kwargs: Any) -> dict[str, Any]:  # type: ignore[override]
+    def prepare_inputs_for_generation(self, input_ids: torch.Tensor, **kwargs: Any) -> dict[str, Any]:
         return {"input_ids": input_ids} | {name: kwargs.get(name) for name in (*SOURCE_INPUTS, "cache", "memo")}
 
     @torch.no_grad()
-    def generate(self, input_ids: torch.Tensor, **kwargs: Any) -> Any:  # type: ignore[override]
+    def generate(self, input_ids: torch.Tensor, **kwargs: Any) -> Any:
         """The stock `generate()`, held to the grammar and with room for the whole page."""
         # Seq2SeqTrainer hands over the gold entities too.
         kwargs = {key: value for key, value in kwargs.items() if key not in ("labels", "label_knowledge")}

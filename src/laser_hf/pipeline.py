@@ -12,11 +12,15 @@ from transformers import Pipeline
 from laser_hf.errors import InputError
 from laser_hf.extraction import Extractor, Record
 from laser_hf.hub import PushesWholeFolder
+from laser_hf.modeling_laser import LaserForGenerativeNER
 from laser_hf.page import Page
+from laser_hf.processing_laser import LaserProcessor
 from laser_hf.reading import Document, Reader, Source
 from laser_hf.reading.sources import PAGE_FILE_SUFFIXES
 
 TASK = "document-ner"
+# Of `preprocess`, `_forward` and `postprocess`.
+OPTIONS: tuple[str, ...] = ("reorder", "batch_size", "records")
 
 
 class DocumentNerPipeline(PushesWholeFolder, Pipeline):
@@ -26,19 +30,21 @@ class DocumentNerPipeline(PushesWholeFolder, Pipeline):
     `reorder=True` puts a page's words in reading order first. `batch_size` is the pages in one pass of the model.
     """
 
-    _load_processor = True
-    _load_tokenizer = _load_image_processor = _load_video_processor = _load_feature_extractor = False
+    model: LaserForGenerativeNER
+    processor: LaserProcessor
+    _load_processor: Any = True
+    _load_tokenizer: Any = False
+    _load_image_processor: Any = False
+    _load_video_processor: Any = False
+    _load_feature_extractor: Any = False
     _state: object = None
 
-    def _sanitize_parameters(self, **options: Any) -> tuple[dict[str, Any], dict[str, Any], dict[str, Any]]:
-        if unknown := options.keys() - {"reorder", "batch_size", "records"}:
+    def _sanitize_parameters(self, **options: Any) -> tuple[dict[str, Any], ...]:
+        if unknown := options.keys() - OPTIONS:
             raise TypeError(f"{TASK} has no option {unknown.pop()!r}; it has records, reorder and batch_size.")
-        reading, running, shaping = (
-            {name: options[name]} if name in options else {} for name in ("reorder", "batch_size", "records")
-        )
-        return reading, running, shaping
+        return tuple({name: options[name]} if name in options else {} for name in OPTIONS)
 
-    def __call__(self, inputs: Any, **options: Any) -> Any:
+    def __call__(self, inputs: Any, **options: Any) -> Any:  # type: ignore[override]
         reading, running, shaping = self._sanitize_parameters(**options)
         single = isinstance(inputs, str | bytes | os.PathLike | Image | Page | Mapping) or not isinstance(
             inputs, Iterable

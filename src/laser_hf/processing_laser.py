@@ -30,7 +30,7 @@ def padded(rows: Sequence[np.ndarray], fill: int = 0) -> torch.Tensor:
     return torch.from_numpy(batch)
 
 
-class LaserProcessor(InstalledCode, PushesWholeFolder, ProcessorMixin):  # type: ignore[misc]
+class LaserProcessor(InstalledCode, PushesWholeFolder, ProcessorMixin):
     """Turns pages into the inputs of `generate()`, and its sequences back into entities."""
 
     tokenizer: PreTrainedTokenizerBase
@@ -48,7 +48,7 @@ class LaserProcessor(InstalledCode, PushesWholeFolder, ProcessorMixin):  # type:
         self.training_window = training_window
         super().__init__(tokenizer)
 
-    def __call__(self, pages: PageLike | Iterable[PageLike], return_tensors: str = "pt") -> BatchFeature:  # type: ignore[override]
+    def __call__(self, pages: PageLike | Iterable[PageLike], return_tensors: str = "pt") -> BatchFeature:
         """One row a page. The pages' entities are left out."""
         if return_tensors != "pt":
             raise InputError(f"return_tensors must be 'pt', but is {return_tensors!r}.")

@@ -79,7 +79,7 @@ class ResultFile:
                 opening = header if self.is_csv else b'{"document": '
                 if (not number or not self.is_csv) and not (line.startswith(opening) or opening.startswith(line)):
                     raise InputError(
-                        f"{path} was not written by this model's `extract`, or was changed since, so it cannot be resumed."
+                        f"{path} was not written by this model's `extract`, or was changed, so it cannot be resumed."
                     )
                 if not line.endswith(b"\n"):
                     break

@@ -15,7 +15,7 @@ from laser_hf.page import Entity, Page
 WIDTH, HEIGHT = 850, 900
 _NAMES = "Alder Birch Copper Dune Ember Fjord Granite Heron Indigo Juniper Kestrel Lantern Meadow Nimbus Orchard Pebble"
 _TRADES = "Printing Tools Catering Logistics Ceramics Textiles Electrical Gardens Software Bakery Timber Optics"
-_GOODS = "Paper rolls,Steel brackets,Desk lamp,Delivery,Cable set,Oak shelf,Consulting hours,Ink cartridge,Window cleaning,Coffee beans"
+_GOODS = "Paper rolls,Steel brackets,Desk lamp,Delivery,Cable set,Oak shelf,Consulting hours,Ink cartridge"
 _FAMILIES = ("DejaVuSans", "DejaVuSerif", "DejaVuSansMono")
 
 
@@ -58,7 +58,7 @@ def draw_invoice(seed: int) -> Sample:
     put, left, right = sample.put, draw.randint(40, 80), WIDTH - draw.randint(40, 80)
 
     def firm() -> str:
-        return f"{draw.choice(_NAMES.split())} {draw.choice(_TRADES.split())} {draw.choice(['Ltd', 'Inc.', 'GmbH', '& Co'])}"
+        return " ".join(map(draw.choice, [_NAMES.split(), _TRADES.split(), ["Ltd", "Inc.", "GmbH", "& Co"]]))
 
     def street() -> str:
         return f"{draw.randint(1, 199)} {draw.choice(_NAMES.split())} {draw.choice(['Street', 'Road', 'Lane'])}"

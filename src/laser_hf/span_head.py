@@ -17,7 +17,7 @@ from laser_hf.configuration_laser import LaserConfig
 from laser_hf.encoder import Backbone, Source
 from laser_hf.features import FEATURE_SIZE
 from laser_hf.grammar import MARKERS, Grammar
-from laser_hf.layout_prior import STATE_SIZE, Gap, LayoutPrior, QuickLinear, Role
+from laser_hf.layout_prior import STATE_SIZE, Gap, LayoutPrior, QuickLinear, Role, Trait
 from laser_hf.span_loss import Gold, span_loss
 from laser_hf.spans import likely_spans, span_log_probabilities
 
@@ -86,6 +86,7 @@ class LayoutExpert(nn.Module):
         self.labels = QuickLinear(WIDTH, label_count + 1, X.get("again", HEAD_GAIN), starts_at_zero=True)
         self.gap_table = nn.Parameter(torch.zeros(len(Gap)))
         self.role_table = nn.Parameter(torch.zeros(len(Role), label_count + 1))
+        self.trait_table = nn.Parameter(torch.zeros(len(Trait), label_count + 1))
 
     def boundaries(self, words: torch.Tensor) -> torch.Tensor:
         parts = self.gap_table * TABLE_GAIN + self.gap_table.new_tensor([GAP_LOGITS[gap] for gap in Gap])
@@ -95,7 +96,9 @@ class LayoutExpert(nn.Module):
     def label_logits(self, words: torch.Tensor, starts: torch.Tensor, ends: torch.Tensor) -> torch.Tensor:
         roles = span_means(self.prior.roles(words).float().softmax(1), starts, ends)
         by_role = (roles[:, :, None] * (self.role_table * TABLE_GAIN).softmax(1)).sum(1).clamp(min=1e-6).log()
-        return by_role + self.labels(self.reader.spans(words, starts, ends))
+        traits = span_means(self.prior.traits(words).float().softmax(1), starts, ends)
+        by_trait = (traits[:, :, None] * self.trait_table).sum(1) * TABLE_GAIN * X.get("tg", 0.5)
+        return by_role + by_trait + self.labels(self.reader.spans(words, starts, ends))
 
 
 class TextExpert(nn.Module):

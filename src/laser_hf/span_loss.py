@@ -1,5 +1,7 @@
 """What the default head learns from a labelled page."""
 
+import json
+import os
 from enum import IntEnum
 from typing import NamedTuple
 
@@ -7,7 +9,6 @@ import torch
 from torch.nn import functional
 
 from laser_hf.spans import span_log_probabilities
-import json, os
 
 X = json.loads(os.environ.get("X", "{}"))
 

@@ -21,6 +21,7 @@ from laser_hf.labels.values import formats_from_pages
 from laser_hf.modeling_laser import LaserForGenerativeNER
 from laser_hf.page import Page
 from laser_hf.processing_laser import LaserProcessor, PageLike, as_page
+from laser_hf.span_head import SpanHead
 
 TEXT_BACKBONE = "google-bert/bert-base-uncased"
 PRESETS: dict[str, dict[str, Any]] = {
@@ -36,7 +37,7 @@ _FROM_BACKBONE = (
 def new_model(
     pages: Iterable[PageLike], preset: str = "default", backbone: str | None = None, seed: int = 0, **settings: Any
 ) -> tuple[LaserForGenerativeNER, LaserProcessor]:
-    """An untrained model for the labels of `pages`, on a pretrained backbone. `settings` are fields of `LaserConfig`."""
+    """An untrained model for the labels of `pages`. `settings` are fields of `LaserConfig`."""
     if preset not in PRESETS:
         raise InputError(f"The preset must be one of {list(PRESETS)}, but is {preset!r}.")
     if unknown := settings.keys() - LaserConfig.__dataclass_fields__.keys():
@@ -75,7 +76,7 @@ def new_model(
     model.backbone.load_state_dict(
         {name: weights.get(name, torch.zeros(()).expand_as(own)) for name, own in model.backbone.state_dict().items()}
     )
-    if config.head == "span" and model.head.layout is not None:
+    if isinstance(model.head, SpanHead) and model.head.layout is not None:
         model.head.layout.prior.load_state_dict(load_file(os.environ.get("PRIOR") or layout_prior.WEIGHTS))
     processor = LaserProcessor(tokenizer, config.labels)
     processor.training_window = min(processor.training_window, config.window_size)
@@ -99,7 +100,7 @@ def _from_pages(pages: Sequence[Page]) -> dict[str, Any]:
         )
         if shared := [index for index, count in taken.items() if count > 1]:
             raise InputError(
-                f"Page {page.id!r}: word {shared[0]}, {page.words[shared[0]]!r}, is in two entities. Entities must not overlap."
+                f"Page {page.id!r}: word {shared[0]}, {page.words[shared[0]]!r}, is in two entities, and can have one."
             )
     with_boxes = {page.boxes is not None for page in pages if page.words}
     if len(with_boxes) > 1:
@@ -124,7 +125,7 @@ def training_arguments(
     steps = round(min(50 * page_count**0.5, 1500)) * (4 if config.head == "paper" else 1)
     # A step takes one page on each process.
     processes = int(os.environ.get("WORLD_SIZE", 1))
-    defaults = {
+    defaults: dict[str, Any] = {
         "max_steps": math.ceil(max(steps, 60) / math.sqrt(processes)),
         "per_device_train_batch_size": 1,
         "learning_rate": 5e-5,

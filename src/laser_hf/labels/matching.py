@@ -55,7 +55,7 @@ def _by_value(page: Page, typed: str, typed_as: ValueFormat, printed_as: ValueFo
 def _close_together(page: Page, words: range) -> bool:
     """Unlike a quantity and a price, which would read as one number with a space in it."""
     return page.boxes is None or all(
-        0 < right[0] - left[0] and right[0] - left[2] < 2.5 * (right[2] - right[0]) / max(len(word), 1)
+        right[0] - left[0] > 0 and right[0] - left[2] < 2.5 * (right[2] - right[0]) / max(len(word), 1)
         for (left, right), word in zip(
             pairwise(page.boxes[words.start : words.stop]), page.words[words.start + 1 : words.stop], strict=True
         )

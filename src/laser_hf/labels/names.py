@@ -14,7 +14,7 @@ def _parts(name: str) -> list[str]:
 
 
 def _spellings(parts: list[str]) -> Iterator[str]:
-    """From the strictest to the loosest. Label Studio turns the spaces in a name into underscores, and drops brackets."""
+    """From the strictest to the loosest. Label Studio turns spaces into underscores, and drops brackets."""
     name = "/".join(parts)
     stem, dot, suffix = name.casefold().rpartition(".")
     stem = stem if dot + suffix in SCAN_SUFFIXES else name.casefold()

@@ -90,7 +90,7 @@ class Recogniser:
         self._local = threading.local()
 
     def __call__(self, lines: Sequence[np.ndarray]) -> list[tuple[np.ndarray, np.ndarray]]:
-        """For each line, each step's best character, and its row of `summarise`."""
+        """For each line, each step's two best characters, and its row of `summarise`."""
         if not lines:
             return []
         if not hasattr(self._local, "queue"):
@@ -119,20 +119,19 @@ class Recogniser:
 
 
 def summarise(logits: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each step's best class, and a row: the three largest probabilities, the entropy, P(blank) and P(space)."""
-    best = logits.argmax(1)
-    rows = np.arange(len(best))
-    shifted = logits - logits[rows, best, None]
+    """Each step's two best classes, and a row: the three largest probabilities, the entropy, P(blank) and P(space)."""
+    rows = np.arange(len(logits))
+    shifted = logits - logits.max(1, keepdims=True)
     weights = np.exp(shifted)
     total = weights.sum(1)
     entropy = np.log(total) - (weights * shifted).sum(1) / total
     blank, space = weights[:, 0] / total, weights[:, -1] / total
-    largest = []
+    largest, classes = [], []
     for _ in range(3):
-        top = weights.argmax(1)
+        classes.append(top := weights.argmax(1))
         largest.append(weights[rows, top] / total)
         weights[rows, top] = 0
-    return best, np.stack([*largest, entropy, blank, space], 1)
+    return np.stack(classes[:2], 1), np.stack([*largest, entropy, blank, space], 1)
 
 
 _loading = threading.Lock()

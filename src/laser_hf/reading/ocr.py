@@ -1,6 +1,7 @@
 """A picture of a page -> its words, upright and in reading order."""
 
 import math
+import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -20,18 +21,20 @@ THUMBNAIL_SIDE = 128
 SQUEEZE = 0.8
 WIDEST_LINE = 3200
 LEAST_CONFIDENCE = 0.5
+SURE_ACCENT = 0.99
 # A page that reads this well is upright. Another is tried upside down too.
 UPRIGHT_CONFIDENCE = 0.95
 # The share of a detected line's height that its letters fill.
 LETTER_HEIGHT = 0.75
-BEST, SPACE = 0, 5
+BEST, SECOND, SPACE = 0, 1, 5
 
 
 @dataclass(slots=True)
 class Line:
     frame: np.ndarray
     text: str
-    # For each character, the step that gave it.
+    # For each character, the one that came second, and the step that gave both.
+    runners_up: list[str]
     places: np.ndarray
     steps: np.ndarray
     # The number of steps that the line's own width takes; the rest is padding.
@@ -54,6 +57,7 @@ def read_picture(image: Image.Image, shown_size: tuple[float, float]) -> Page:
         picture, turns = np.ascontiguousarray(np.rot90(picture, 2)), turns + 2
         lines = _read_lines(picture, find_lines(picture))
 
+    _drop_stray_accents(lines)
     width, height = shown_size[::-1] if turns % 2 else shown_size
     found = [word for line in lines if line.confidence >= LEAST_CONFIDENCE for word in _words(line)]
     Limit.MAX_WORDS.check(len(found))
@@ -69,6 +73,22 @@ def read_picture(image: Image.Image, shown_size: tuple[float, float]) -> Page:
     )
     long_lines = [line.frame[4] for line in lines if line.frame[2] > 5 * line.frame[3]]
     return page.select(reading_order(page.words, boxes, slope=math.tan(np.median(long_lines or [0]))))
+
+
+def _drop_stray_accents(lines: list[Line]) -> None:
+    """A speck above a letter looks like an accent. On a page that has no sure ones, it seldom is."""
+    accented = [
+        (line, index)
+        for line in lines
+        if not line.text.isascii()
+        for index, character in enumerate(line.text)
+        if not character.isascii() and unicodedata.normalize("NFD", character)[0].isascii()
+    ]
+    if all(line.steps[line.places[index], BEST] < SURE_ACCENT for line, index in accented):
+        for line, index in accented:
+            plain = line.runners_up[index]
+            if plain.isascii() and plain.isalpha() and line.steps[line.places[index], SECOND] > 0.02:
+                line.text = line.text[:index] + plain + line.text[index + 1 :]
 
 
 def _sideways(frames: np.ndarray) -> bool:
@@ -93,13 +113,17 @@ def _read_lines(picture: np.ndarray, frames: np.ndarray) -> list[Line]:
     frames[down] = frames[down][:, [0, 1, 3, 2, 4]] + (0, 0, 0, 0, math.pi / 2)
     crops = [_crop(picture, frame) for frame in frames]
     lines = []
-    for frame, (_, width), (characters, steps) in zip(
+    for frame, (_, width), (two_best, steps) in zip(
         frames, crops, networks()[1]([crop for crop, _ in crops]), strict=True
     ):
         # A space that loses narrowly to the blank still parts two words.
-        characters = np.where((characters == "") & (steps[:, SPACE] > 0.15), " ", characters)
+        characters = np.where((two_best[:, 0] == "") & (steps[:, SPACE] > 0.15), " ", two_best[:, 0])
         places = np.flatnonzero((characters != "") & (characters != np.r_[[""], characters[:-1]]))
-        lines.append(Line(frame, "".join(characters[places]), places, steps, width / PIXELS_PER_STEP))
+        lines.append(
+            Line(
+                frame, "".join(characters[places]), two_best[places, 1].tolist(), places, steps, width / PIXELS_PER_STEP
+            )
+        )
     return lines
 
 

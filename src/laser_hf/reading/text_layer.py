@@ -32,7 +32,7 @@ def read_text_layer(source: pdfium.PdfPage) -> Page:
             text = "".join(chr(pdfium_c.FPDFText_GetUnicode(handle, index)) for index in range(count))
         spans = [span for start, end in word_spans(text) for span in _hyphen_parts(text, start, end)]
         Limit.MAX_WORDS.check(len(spans))
-        corners = []
+        corners: list[float] = []
         rectangle = pdfium_c.FS_RECTF()
         for start, end in spans:
             for index in (start, end - 1):
