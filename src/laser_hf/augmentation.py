@@ -1,7 +1,5 @@
 """Varies a labelled page in ways that leave its labels true."""
 
-import json
-import os
 import random
 import re
 from collections.abc import Callable
@@ -12,15 +10,13 @@ import numpy as np
 from laser_hf.page import Page
 from laser_hf.reading.order import reading_order
 
-X = json.loads(os.environ.get("X", "{}"))
-
 
 def augment(page: Page, draw: random.Random) -> Page:
     page = replace(page, words=_varied_words(page.words, draw))
     if page.boxes is None:
         return page
     page = replace(page, boxes=_varied_boxes(page, draw))
-    if draw.random() < X.get("reorder", 0.3):
+    if draw.random() < 0.3:
         # Scans come in our reading order, whatever the order of the labelled pages.
         page = gather_entities(page.select(reading_order(page.words, page.boxes or [])))
     return page
@@ -41,8 +37,8 @@ def gather_entities(page: Page) -> Page:
 
 def _varied_words(words: list[str], draw: random.Random) -> list[str]:
     cases: list[Callable[[str], str]] = [str, str.upper, str.title]
-    [case] = draw.choices(cases, [X.get("case", 6), 1, 1])
-    without_colons = draw.random() < X.get("colon", 0.2)
+    [case] = draw.choices(cases, [6, 1, 1])
+    without_colons = draw.random() < 0.2
     # Other digits, so that no amount or date is learned by heart. A leading 0, 1 or 2 often carries meaning.
     digits = str.maketrans("3456789", "".join(draw.choices("123456789", k=7)))
     varied = [case(word).translate(digits) for word in words]

@@ -12,7 +12,7 @@ from hycedis_hf import Verdict
 from laser_hf.reading import Document, engine_name
 
 # Settings that change which entities a model gives, or their scores.
-_DECIDING_SETTINGS = ("labels", "typed_labels", "value_formats", "entity_threshold", "field_threshold", "window_size")
+_DECIDING_SETTINGS = ("labels", "typed_labels", "value_formats", "entity_threshold", "field_thresholds", "window_size")
 
 
 @dataclass(frozen=True)

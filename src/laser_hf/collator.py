@@ -9,7 +9,7 @@ from itertools import accumulate
 import numpy as np
 import torch
 
-from laser_hf.augmentation import X, augment, gather_entities
+from laser_hf.augmentation import augment, gather_entities
 from laser_hf.errors import InputError
 from laser_hf.page import Page
 from laser_hf.processing_laser import LaserProcessor, PageLike, as_page, padded
@@ -29,7 +29,7 @@ class LaserDataCollator:
         pages = [self._prepared(as_page(row), draw) for row in rows]
         batch = dict(self.processor(pages))
         if self.augment:
-            masked = torch.rand(batch["source_ids"].shape) < X.get("mask", 0.12)
+            masked = torch.rand(batch["source_ids"].shape) < 0.12
             batch["source_ids"] = batch["source_ids"].masked_fill(masked, self.processor.tokenizer.mask_token_id)
         batch["labels"] = padded([self._spans(page) for page in pages], -100)
         batch["label_knowledge"] = torch.tensor(

@@ -39,8 +39,8 @@ class LaserConfig(InstalledCode, PreTrainedConfig):
     uses_layout_prior: bool = True
     prior_reads_words: bool = True
     encoder_share: float = 0.5
-    entity_threshold: float = 0.2
-    field_threshold: float = 0.002
+    entity_threshold: float = 0.4
+    field_thresholds: dict[str, float] = field(default_factory=dict)
     loss_over_legal_tokens: bool = True
     target_positions_at_cursor: bool = True
     window_size: int = 510
@@ -48,7 +48,7 @@ class LaserConfig(InstalledCode, PreTrainedConfig):
     backbone: str = ""
     vocab_size: int = 30522
     hidden_size: int = 768
-    num_hidden_layers: int = 6
+    num_hidden_layers: int = 4
     num_attention_heads: int = 12
     intermediate_size: int = 3072
     hidden_act: str = "gelu"
@@ -75,6 +75,10 @@ class LaserConfig(InstalledCode, PreTrainedConfig):
         if self.head not in ("span", "paper"):
             raise InputError(f"head must be 'span' or 'paper', but is {self.head!r}.")
         super().__post_init__(**kwargs)
+
+    def threshold(self, label: str) -> float:
+        """The least score of an entity with this label."""
+        return self.field_thresholds.get(label, self.entity_threshold)
 
     def save_pretrained(self, save_directory: str | os.PathLike[str], *args: Any, **kwargs: Any) -> None:
         self.auto_map = AUTO_MAP

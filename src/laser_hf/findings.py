@@ -10,7 +10,7 @@ from laser_hf.page import Box, Page
 from laser_hf.prediction import PagePrediction, ScoredSpan
 
 # A date or an amount that does not parse is seldom the one that was meant.
-UNPARSED_WEIGHT = 0.02
+UNPARSED_WEIGHT = 1e-4
 
 
 @dataclass(slots=True)
@@ -21,7 +21,7 @@ class Finding:
     scored: ScoredSpan
     # How this document prints the label's values.
     printed_as: ValueFormat
-    # For a label with one value a document: the likeliest span of every other value.
+    # For a typed label: the likeliest span of every other value.
     rivals: Sequence[Finding] = ()
     # The further likely spans that hold the same value.
     echoes: Sequence[Finding] = ()
@@ -56,22 +56,20 @@ def findings(pages: Sequence[Page], predictions: Sequence[PagePrediction], confi
             label = config.labels[scored.span.label]
             candidates[label].append(Finding(label, page, number, scored, formats[label]))
     for label, spans in candidates.items():
-        best, *others = _by_value(spans)
-        if label in config.typed_labels and best[0].scored.probability >= config.field_threshold:
-            best[0].echoes, best[0].rivals = best[1:], [group[0] for group in others]
-            entities.append(best[0])
+        (support, (best, *echoes)), *others = _by_value(spans)
+        if support >= config.threshold(label):
+            best.echoes, best.rivals = echoes, [group[0] for _, group in others]
+            entities.append(best)
     return sorted(entities, key=lambda finding: (finding.page_number, finding.scored.span))
 
 
-def _by_value(spans: list[Finding]) -> list[list[Finding]]:
+def _by_value(spans: list[Finding]) -> list[tuple[float, list[Finding]]]:
     """Spans that hold one value support each other. The best value comes first, and so does each value's best span."""
     groups: dict[object, list[Finding]] = defaultdict(list)
     for span in sorted(spans, key=lambda span: -span.scored.probability):
         groups[span.printed_as.key(span.text)].append(span)
-
-    def support(item: tuple[object, list[Finding]]) -> float:
-        key, group = item
+    supported = []
+    for key, group in groups.items():
         unparsed = group[0].printed_as.kind != "text" and isinstance(key, str)
-        return sum(span.scored.probability for span in group) * (UNPARSED_WEIGHT if unparsed else 1)
-
-    return [group for _, group in sorted(groups.items(), key=support, reverse=True)]
+        supported.append((sum(span.scored.probability for span in group) * (UNPARSED_WEIGHT if unparsed else 1), group))
+    return sorted(supported, key=lambda pair: -pair[0])

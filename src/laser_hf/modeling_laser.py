@@ -176,7 +176,7 @@ class LaserForGenerativeNER(InstalledCode, PushesWholeFolder, PreTrainedModel, G
         backbone = backbone or self.backbone
         pages = sources(inputs)
         typed = np.array([label in self.config.typed_labels for label in self.config.labels])
-        thresholds = np.where(typed, self.config.field_threshold, self.config.entity_threshold)
+        thresholds = np.array([*map(self.config.threshold, self.config.labels)])
         plans = []
         for page, states in zip(pages, backbone.word_states(pages), strict=True):
             if len(page.boxes):

@@ -69,8 +69,7 @@ class DocumentNerPipeline(PushesWholeFolder, Pipeline):
             biases,
             self.model.device,
             self.model.confidence_model,
-            self.model.config.entity_threshold,
-            self.model.config.field_threshold,
+            [*map(self.model.config.threshold, self.model.config.labels)],
         )
         if state != self._state:
             self._state, self._extractor = state, Extractor(self.model, self.processor)

@@ -31,7 +31,7 @@ class ScoredSpan:
 class PagePrediction:
     # What `generate()` gives.
     entities: list[ScoredSpan] = field(default_factory=list)
-    # The likeliest spans of each label that has one value a document, whether chosen or not.
+    # The likeliest spans of each typed label, whether chosen or not.
     candidates: list[ScoredSpan] = field(default_factory=list)
 
 
@@ -64,7 +64,7 @@ class Predictor:
             starts, ends = scores.starts.tolist(), scores.ends.tolist()
             candidates = [
                 (Span(starts[row], ends[row], label), row)
-                for label in map(self.config.labels.index, self.config.field_labels)
+                for label in map(self.config.labels.index, self.config.typed_labels)
                 for row in np.argsort(-probabilities[:, label], kind="stable")[:CANDIDATES_PER_LABEL].tolist()
             ]
             scored = (
@@ -95,7 +95,7 @@ class Predictor:
             for span, chance in merge_spans(zip(windows, found, strict=True))
         ]
         return PagePrediction(
-            entities, [one for one in entities if self.config.labels[one.span.label] in self.config.field_labels]
+            entities, [one for one in entities if self.config.labels[one.span.label] in self.config.typed_labels]
         )
 
     def _word_windows(self, page: Page) -> list[Window]:

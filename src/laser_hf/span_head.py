@@ -4,8 +4,6 @@ Two experts answer both questions. The layout expert rests on the layout prior, 
 gaps the user's labels stand for. The text expert reads the encoder, and learns what is particular to the documents.
 """
 
-import json
-import os
 from typing import NamedTuple
 
 import numpy as np
@@ -21,7 +19,6 @@ from laser_hf.layout_prior import STATE_SIZE, Gap, LayoutPrior, QuickLinear, Rol
 from laser_hf.span_loss import Gold, span_loss
 from laser_hf.spans import likely_spans, span_log_probabilities
 
-X = json.loads(os.environ.get("X", "{}"))
 WIDTH = 128
 # Multiples of the encoder's learning rate.
 HEAD_GAIN, TABLE_GAIN = 20.0, 3000.0
@@ -56,12 +53,12 @@ def span_means(words: torch.Tensor, starts: torch.Tensor, ends: torch.Tensor) ->
     return (sums[ends] - sums[starts]) / (ends - starts)[:, None]
 
 
-class Reader(nn.Module):
+class SpanReader(nn.Module):
     """From word states to a boundary logit before each word, and to a vector for each span."""
 
     def __init__(self, size: int, gain: float) -> None:
         super().__init__()
-        self.dropout = nn.Dropout(X.get("drop", 0.1))
+        self.dropout = nn.Dropout(0.1)
         self.sides = QuickLinear(size, 2 * WIDTH, gain)
         self.boundary = QuickLinear(WIDTH, 1, gain, starts_at_zero=True)
         self.parts = QuickLinear(size, 5 * WIDTH, gain)
@@ -82,8 +79,8 @@ class LayoutExpert(nn.Module):
     def __init__(self, label_count: int) -> None:
         super().__init__()
         self.prior = LayoutPrior()
-        self.reader = Reader(STATE_SIZE, X.get("again", HEAD_GAIN))
-        self.labels = QuickLinear(WIDTH, label_count + 1, X.get("again", HEAD_GAIN), starts_at_zero=True)
+        self.reader = SpanReader(STATE_SIZE, HEAD_GAIN)
+        self.labels = QuickLinear(WIDTH, label_count + 1, HEAD_GAIN, starts_at_zero=True)
         self.gap_table = nn.Parameter(torch.zeros(len(Gap)))
         self.role_table = nn.Parameter(torch.zeros(len(Role), label_count + 1))
         self.trait_table = nn.Parameter(torch.zeros(len(Trait), label_count + 1))
@@ -97,7 +94,7 @@ class LayoutExpert(nn.Module):
         roles = span_means(self.prior.roles(words).float().softmax(1), starts, ends)
         by_role = (roles[:, :, None] * (self.role_table * TABLE_GAIN).softmax(1)).sum(1).clamp(min=1e-6).log()
         traits = span_means(self.prior.traits(words).float().softmax(1), starts, ends)
-        by_trait = (traits[:, :, None] * self.trait_table).sum(1) * TABLE_GAIN * X.get("tg", 0.5)
+        by_trait = (traits[:, :, None] * self.trait_table).sum(1) * TABLE_GAIN * 0.5
         return by_role + by_trait + self.labels(self.reader.spans(words, starts, ends))
 
 
@@ -107,7 +104,7 @@ class TextExpert(nn.Module):
         self.names = [[token - len(MARKERS) for token in name] for name in Grammar(config.labels).names]
         self.text = QuickLinear(config.hidden_size, WIDTH, HEAD_GAIN / 2)
         self.features = QuickLinear(FEATURE_SIZE, WIDTH, HEAD_GAIN)
-        self.reader = Reader(WIDTH, HEAD_GAIN)
+        self.reader = SpanReader(WIDTH, HEAD_GAIN)
         self.spatial_identifiers = nn.Parameter(torch.zeros(len(config.label_token_ids), config.hidden_size))
         self.name_query = QuickLinear(config.hidden_size, WIDTH, HEAD_GAIN / 10)
         self.labels = QuickLinear(WIDTH, len(config.labels) + 1, HEAD_GAIN, starts_at_zero=True)
@@ -144,23 +141,23 @@ class SpanHead(nn.Module):
                 page.features, page.neighbours, first_pieces if self.config.prior_reads_words else None
             )
             boundaries.append(self.layout.boundaries(layout_words))
-            boundaries[0] = boundaries[0] + X.get("cb", 1) * boundaries[1].detach()
-        joint_boundaries = self._joined(boundaries, "b")
+            # The text expert learns only a correction to these boundaries.
+            boundaries[0] = boundaries[0] + boundaries[1].detach()
+        joint_boundaries = self._joined(boundaries)
         starts, ends = likely_spans(joint_boundaries.detach(), None if gold is None else gold.spans[:, :2])
         labels = [self.text.label_logits(words, starts, ends, backbone.name_embeddings().float())]
         if self.layout is not None:
             labels.append(self.layout.label_logits(layout_words, starts, ends))
-            labels[0] = labels[0] + X.get("cl", 0) * labels[1].detach()
         if gold is None:
             span_log_probs = span_log_probabilities(joint_boundaries, starts, ends)
-            return SpanScores(starts, ends, span_log_probs, self._joined(labels, "l").log_softmax(1))
+            return SpanScores(starts, ends, span_log_probs, self._joined(labels).log_softmax(1))
         # Each expert must do the job alone, or the quicker learner would leave the other nothing to learn.
         return torch.stack(
             [span_loss(*expert, starts, ends, gold) for expert in zip(boundaries, labels, strict=True)]
         ).sum()
 
-    def _joined(self, experts: list[torch.Tensor], kind) -> torch.Tensor:
+    def _joined(self, experts: list[torch.Tensor]) -> torch.Tensor:
         if len(experts) == 1:
             return experts[0]
-        share = X.get("s" + kind, self.config.encoder_share)
-        return (share * experts[0] + (1 - share) * experts[1]) * X.get("t" + kind, 1)
+        share = self.config.encoder_share
+        return share * experts[0] + (1 - share) * experts[1]

@@ -1,7 +1,5 @@
 """What the default head learns from a labelled page."""
 
-import json
-import os
 from enum import IntEnum
 from typing import NamedTuple
 
@@ -9,8 +7,6 @@ import torch
 from torch.nn import functional
 
 from laser_hf.spans import span_log_probabilities
-
-X = json.loads(os.environ.get("X", "{}"))
 
 
 class Knowledge(IntEnum):
@@ -57,15 +53,15 @@ def span_loss(
     is_outside = (covered[ends] == covered[starts])[:, None]
     wrong = ~marked & ((gold.knowledge == Knowledge.CANDIDATES) | (is_outside & (gold.knowledge != Knowledge.NOTHING)))
     wrong_share = (log_probs.exp() * wrong).sum(1).clamp(max=1 - 1e-6)
-    weights = span_log_probs.detach().exp() * wrong.any(1) * X.get("wn", 1)
+    weights = span_log_probs.detach().exp() * wrong.any(1)
     label_loss = -(log_probs * certain).sum() - (weights * torch.log1p(-wrong_share)).sum()
     loss = loss + label_loss / (certain.sum() + weights.sum()).clamp(min=8)
 
     typed = marked.any(0) & (gold.knowledge == Knowledge.CANDIDATES)
     if typed.any():
         # Reward any of a value's places, and rank them above all other spans, near misses too.
-        scores, places = X.get("ts", 0.5) * span_log_probs[:, None] + log_probs[:, typed], marked[:, typed]
+        scores, places = 0.5 * span_log_probs[:, None] + log_probs[:, typed], marked[:, typed]
         ranked = scores.masked_fill(~places, -torch.inf).logsumexp(0) - scores.logsumexp(0)
         found = log_probs[:, typed].masked_fill(~places, -torch.inf).amax(0)
-        loss = loss - (ranked + X.get("wf", 0.3) * found).mean()
+        loss = loss - (ranked + 0.3 * found).mean()
     return loss

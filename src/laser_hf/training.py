@@ -2,9 +2,11 @@
 
 import math
 import os
+import re
 import tempfile
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from itertools import groupby
 from typing import Any
 
 import torch
@@ -25,7 +27,7 @@ from laser_hf.span_head import SpanHead
 
 TEXT_BACKBONE = "google-bert/bert-base-uncased"
 PRESETS: dict[str, dict[str, Any]] = {
-    "default": {"head": "span", "num_hidden_layers": 6},
+    "default": {"head": "span", "num_hidden_layers": 4},
     "paper": {"head": "paper", "num_hidden_layers": 12, "window_size": 126, "uses_layout_prior": False},
 }
 _FROM_BACKBONE = (
@@ -77,7 +79,7 @@ def new_model(
         {name: weights.get(name, torch.zeros(()).expand_as(own)) for name, own in model.backbone.state_dict().items()}
     )
     if isinstance(model.head, SpanHead) and model.head.layout is not None:
-        model.head.layout.prior.load_state_dict(load_file(os.environ.get("PRIOR") or layout_prior.WEIGHTS))
+        model.head.layout.prior.load_state_dict(load_file(layout_prior.WEIGHTS))
     processor = LaserProcessor(tokenizer, config.labels)
     processor.training_window = min(processor.training_window, config.window_size)
     return model, processor
@@ -106,15 +108,24 @@ def _from_pages(pages: Sequence[Page]) -> dict[str, Any]:
     if len(with_boxes) > 1:
         bare = next(page for page in pages if page.words and page.boxes is None)
         raise InputError(f"Page {bare.id!r} has no boxes, but others have. Give boxes for all pages or for none.")
-    labels = typed + sorted(found - set(typed))
+    labels, formats = typed + sorted(found - set(typed)), formats_from_pages(pages)
     return {
         "labels": labels,
         "typed_labels": typed,
         "field_labels": [label for label in labels if label in typed or all(count[label] <= 1 for count in counts)],
-        "value_formats": {label: form.to_dict() for label, form in formats_from_pages(pages).items()},
+        "value_formats": {label: form.to_dict() for label, form in formats.items()},
+        "field_thresholds": {label: _field_threshold(label, pages, parses=label in formats) for label in typed},
         "training_digests": sorted({page.digest for page in pages}),
         "uses_boxes": with_boxes == {True},
     }
+
+
+def _field_threshold(label: str, pages: Sequence[Page], *, parses: bool) -> float:
+    """A field that every training document has is worth a guess, and more so if the guess is checked by parsing."""
+    for _, document in groupby(pages, lambda page: re.sub(r"#\d+$", "", page.id) or id(page)):
+        if not any(label in (*page.unknown_labels, *(entity.label for entity in page.entities)) for page in document):
+            return 0.1
+    return 1e-5 if parses else 1e-4
 
 
 def training_arguments(
@@ -122,11 +133,11 @@ def training_arguments(
 ) -> TrainingArguments:
     """`TrainingArguments` for this many pages, on the best device that there is. `settings` replace any of them."""
     device = best_device()
-    steps = round(min(50 * page_count**0.5, 1500)) * (4 if config.head == "paper" else 1)
+    steps = round(min(max(40 * page_count**0.65, 60), 1500)) * (4 if config.head == "paper" else 1)
     # A step takes one page on each process.
     processes = int(os.environ.get("WORLD_SIZE", 1))
     defaults: dict[str, Any] = {
-        "max_steps": math.ceil(max(steps, 60) / math.sqrt(processes)),
+        "max_steps": math.ceil(steps / math.sqrt(processes)),
         "per_device_train_batch_size": 1,
         "learning_rate": 5e-5,
         "warmup_steps": 0.1,
