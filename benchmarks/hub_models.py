@@ -42,9 +42,8 @@ print(judge.score([hycedis_hf.PredictedField("total", "9.50", 0.9, label_logits=
 def finish_card(name: str, data_set: str) -> None:
     card = ModelCard.load(path := RUNS / "hub" / name / "README.md")
     opening = f"# {name}\n\nTrained on {TERMS[data_set]}.\n\n"
-    ModelCard(f"---\n{card.data.to_yaml()}\n---\n\n{opening}{card.text.replace('# A LASER model', '').lstrip()}").save(
-        path
-    )
+    text = card.text.replace("# A LASER model", "").lstrip()
+    ModelCard(f"---\n{card.data.to_yaml()}\n---\n\n{opening}{text}").save(path)
     (ROOT / "hub_cards/models").mkdir(exist_ok=True)
     shutil.copy(path, ROOT / "hub_cards/models" / f"{name}.md")
 

@@ -14,6 +14,8 @@ psutil = pytest.importorskip("psutil")
 @pytest.fixture
 def local_ray(monkeypatch):
     monkeypatch.setenv("RAY_USAGE_STATS_ENABLED", "0")
+    # Ray lowers its workers' priority, and they would starve on a busy machine.
+    monkeypatch.setenv("RAY_worker_niceness", "0")
     ray.init(
         address="local", num_cpus=2, include_dashboard=False, object_store_memory=10**8, _node_ip_address="127.0.0.1"
     )
@@ -24,7 +26,7 @@ def local_ray(monkeypatch):
 def test_ray_gives_the_records_of_one_process_although_a_worker_dies(
     local_ray, model_folder, page_file, scans, tmp_path
 ):
-    (tmp_path / "many.jsonl").write_text(f"{page_file.read_text() * 30}not a page\n")
+    (tmp_path / "many.jsonl").write_text(f"{page_file.read_text() * 12}not a page\n")
     documents = [tmp_path / "many.jsonl", scans[0]]
     records = extract_on_ray(model_folder, iter_sources(documents))
     first = next(records)

@@ -39,7 +39,7 @@ class LaserConfig(InstalledCode, PreTrainedConfig):
     uses_layout_prior: bool = True
     prior_reads_words: bool = True
     encoder_share: float = 0.5
-    entity_threshold: float = 0.4
+    entity_threshold: float = 0.5
     field_thresholds: dict[str, float] = field(default_factory=dict)
     loss_over_legal_tokens: bool = True
     target_positions_at_cursor: bool = True

@@ -14,6 +14,7 @@ BACKBONE = "microsoft/layoutlm-base-uncased"
 STATE_SIZE, MESSAGE_SIZE, LAYERS = 96, 32, 5
 # Of that backbone's word embeddings, which the prior reads when they are there.
 EMBEDDING_SIZE = 768
+BACKBONE_SHAPE = ("layoutlm", 30522, EMBEDDING_SIZE)
 # Roles, traits and gap kinds are indices into saved weights.
 
 

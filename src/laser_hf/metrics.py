@@ -25,6 +25,14 @@ class EntityF1(evaluate.Metric):
             features=datasets.Features({"predictions": entities, "references": entities}),
         )
 
+    def add_batch(self, *, predictions: _Pages, references: _Pages) -> None:
+        """Also takes the pipeline's entities, for whose further keys the schema has no place."""
+        predictions, references = (
+            [[{key: entity[key] for key in ("label", "word_indices")} for entity in page] for page in side]
+            for side in (predictions, references)
+        )
+        super().add_batch(predictions=predictions, references=references)
+
     def _compute(self, predictions: _Pages, references: _Pages) -> dict[str, typing.Any]:
         counts = _scoring.EntityCounts()
         for sides in zip(predictions, references, strict=True):

@@ -1,7 +1,7 @@
 """Pages -> labelled spans, by the quickest route for the model's head and device."""
 
 import copy
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate, batched
 
@@ -52,7 +52,7 @@ class Predictor:
     @torch.inference_mode()
     def __call__(self, pages: Sequence[Page], batch_size: int | None = None) -> list[PagePrediction]:
         if self.config.head == "paper":
-            return [self._generated(page, batch_size or PAPER_WINDOWS_PER_BATCH) for page in pages]
+            return self._generated(pages, batch_size or PAPER_WINDOWS_PER_BATCH)
         # On a CPU one page fills the cores, padding only costs, and a page's result never depends on its neighbours.
         size = batch_size or (1 if self.device.type == "cpu" else 16)
         return [found for batch in batched(pages, size, strict=False) for found in self._planned(batch)]
@@ -74,29 +74,36 @@ class Predictor:
             predictions.append(PagePrediction(*scored))
         return predictions
 
-    def _generated(self, page: Page, batch_size: int) -> PagePrediction:
-        windows = self._word_windows(page)
-        found: list[list[tuple[Span, float]]] = []
-        for batch in batched(windows, batch_size, strict=False):
-            inputs = self.processor([page.select(range(window.start, window.end)) for window in batch]).to(self.device)
-            output = self.model.generate(**inputs, return_dict_in_generate=True, output_scores=True)
-            log_probs = torch.stack(output.scores, 1).log_softmax(2).take_along_dim(output.sequences[:, 1:, None], 2)
-            for window, tokens, steps in zip(batch, output.sequences.tolist(), log_probs[..., 0].cpu(), strict=True):
-                marks = [place for place, token in enumerate(tokens[1:]) if token in (BEGIN_ENTITY, END_LABEL)]
-                chances = [float(steps[first : last + 1].sum().exp()) for first, last in batched(marks, 2, strict=True)]
-                found.append(
-                    list(zip(self.model.grammar.decode(tokens, window.end - window.start), chances, strict=True))
-                )
+    def _generated(self, pages: Sequence[Page], batch_size: int) -> list[PagePrediction]:
+        cuts = [self._word_windows(page) for page in pages]
+        parts = [page.select(range(window.start, window.end)) for page, cut in zip(pages, cuts, strict=True) for window in cut]
+        # A step costs about as much for many windows as for one, and a batch runs until its longest is done.
+        order = sorted(range(len(parts)), key=lambda index: len(parts[index].words))
+        found = {}
+        for batch in batched(order, batch_size, strict=False):
+            found |= dict(zip(batch, self._generated_spans([parts[index] for index in batch]), strict=True))
+        remaining = (found[index] for index in range(len(parts)))
+        predictions = []
+        for cut in cuts:
+            entities = [self._scored(*pair) for pair in merge_spans([(window, next(remaining)) for window in cut])]
+            typed = [one for one in entities if self.config.labels[one.span.label] in self.config.typed_labels]
+            predictions.append(PagePrediction(entities, typed))
+        return predictions
+
+    def _generated_spans(self, parts: list[Page]) -> Iterator[list[tuple[Span, float]]]:
+        """Each span with the probability of its tokens, from [B] to [T]."""
+        inputs = self.processor(parts).to(self.device)
+        output = self.model.generate(**inputs, return_dict_in_generate=True, output_scores=True)
+        log_probs = torch.stack(output.scores, 1).log_softmax(2).take_along_dim(output.sequences[:, 1:, None], 2)
+        for part, tokens, steps in zip(parts, output.sequences.tolist(), log_probs[..., 0].cpu(), strict=True):
+            marks = [place for place, token in enumerate(tokens[1:]) if token in (BEGIN_ENTITY, END_LABEL)]
+            chances = [float(steps[first : last + 1].sum().exp()) for first, last in batched(marks, 2, strict=True)]
+            yield list(zip(self.model.grammar.decode(tokens, len(part.words)), chances, strict=True))
+
+    def _scored(self, span: Span, chance: float) -> ScoredSpan:
         count = len(self.config.labels)
-        entities = [
-            ScoredSpan(
-                span, chance, np.log(np.where(np.arange(count + 1) == span.label, chance, (1 - chance) / count) + 1e-6)
-            )
-            for span, chance in merge_spans(zip(windows, found, strict=True))
-        ]
-        return PagePrediction(
-            entities, [one for one in entities if self.config.labels[one.span.label] in self.config.typed_labels]
-        )
+        chances = np.where(np.arange(count + 1) == span.label, chance, (1 - chance) / count)
+        return ScoredSpan(span, chance, np.log(chances + 1e-6))
 
     def _word_windows(self, page: Page) -> list[Window]:
         if not page.words:

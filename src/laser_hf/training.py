@@ -57,7 +57,8 @@ def new_model(
         # A folder's path is the user's own business.
         "backbone": "" if os.path.isdir(backbone) else backbone,  # noqa: PTH112
         "uses_layout_prior": fields["uses_boxes"],
-        "prior_reads_words": backbone == layout_prior.BACKBONE,
+        # Checkpoints of this shape stem from the one whose word embeddings the prior knows.
+        "prior_reads_words": (pretrained.config.model_type, fields["vocab_size"], fields["hidden_size"]) == layout_prior.BACKBONE_SHAPE,
         "cls_token_id": tokenizer.cls_token_id,
         "sep_token_id": tokenizer.sep_token_id,
         "label_token_ids": [
@@ -117,6 +118,8 @@ def _from_pages(pages: Sequence[Page]) -> dict[str, Any]:
         "field_thresholds": {label: _field_threshold(label, pages, parses=label in formats) for label in typed},
         "training_digests": sorted({page.digest for page in pages}),
         "uses_boxes": with_boxes == {True},
+        # On a few pages the text expert learns them by heart.
+        "encoder_share": min(0.25 + len(pages) / 100, 0.5),
     }
 
 
@@ -133,7 +136,7 @@ def training_arguments(
 ) -> TrainingArguments:
     """`TrainingArguments` for this many pages, on the best device that there is. `settings` replace any of them."""
     device = best_device()
-    steps = round(min(max(40 * page_count**0.65, 60), 1500)) * (4 if config.head == "paper" else 1)
+    steps = round(min(max(40 * page_count**0.65, 60), 1200)) * (4 if config.head == "paper" else 1)
     # A step takes one page on each process.
     processes = int(os.environ.get("WORLD_SIZE", 1))
     defaults: dict[str, Any] = {
@@ -169,5 +172,6 @@ def train(model: LaserForGenerativeNER, processor: LaserProcessor, pages: Sequen
     model.config.training_digests = sorted({*model.config.training_digests, *(as_page(page).digest for page in pages)})
     model.config.measurements = []
     model.set_confidence_model(None)
-    # Trainer leaves `forward` wrapped in autocast.
+    # Trainer leaves `forward` wrapped in autocast, and a mark that would keep the next Trainer from wrapping it.
     trainer.accelerator.unwrap_model(model, keep_fp32_wrapper=False).eval()
+    vars(model).pop("_is_accelerate_prepared", None)
