@@ -7,14 +7,13 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import torch
 from matplotlib.figure import Figure
 
 from benchmarks.runs import ROOT, Result, kept, parse_options, publish, spread, trained
 from benchmarks.samples import all_pages, few_pages
 from benchmarks.taggers import CHECKPOINTS, Tagger
 from laser_hf import DocumentNerPipeline, Page
-from laser_hf.hardware import cpu_has_bf16
+from laser_hf.hardware import fast_dtype
 from laser_hf.heatmaps import plot_heatmaps
 from laser_hf.scoring import EntityCounts
 
@@ -100,7 +99,7 @@ class Experiments:
         pages, test = few_pages(self.data, name, shots, sample), all_pages(self.data, name, "test")
         tagger = Tagger(method, sorted({entity.label for page in pages for entity in page.entities}))
         tagger.train(pages, steps=100 if shots == 1 else 200, batch_size=8 if name == "mit_movie" else 1)
-        tagger.model.to(torch.bfloat16 if cpu_has_bf16() else torch.float32)
+        tagger.model.to(fast_dtype(tagger.device))
         return scores([*map(tagger, test)], test)
 
     def shots(self) -> None:

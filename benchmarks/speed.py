@@ -21,7 +21,7 @@ from benchmarks.samples import all_pages, few_pages, receipts
 from benchmarks.scans import sroie_extractor
 from benchmarks.taggers import Tagger
 from laser_hf import DocumentNerPipeline, Page, Reader, calibrate, iter_sources, load_model
-from laser_hf.hardware import cpu_has_bf16
+from laser_hf.hardware import cpu_has_bf16, fast_dtype
 
 ROUNDS = 3
 COMMAND = [sys.executable, "-m", "laser_cli"]
@@ -54,7 +54,7 @@ def pipeline_of(name: str) -> DocumentNerPipeline:
 
 def words(data: Path, tagger: Tagger) -> list[Row]:
     def under_autocast(pages: list[dict[str, Any]]) -> object:
-        with torch.autocast("cpu"):
+        with torch.autocast(tagger.device.type, torch.bfloat16):
             return [tagger(Page(**page)) for page in pages]
 
     rows = []
@@ -64,7 +64,7 @@ def words(data: Path, tagger: Tagger) -> list[Row]:
             for page in all_pages(data, name, "test")
         ]
         ways = [pipeline_of("funsd-5-1"), lambda pages: [tagger(Page(**page)) for page in pages], under_autocast]
-        ours, *theirs = side_by_side(pages, *ways[: 2 + cpu_has_bf16()])
+        ours, *theirs = side_by_side(pages, *ways[: 2 + (fast_dtype(tagger.device) == torch.bfloat16)])
         others = zip(("fp32 tagger", "tagger under bf16 autocast"), theirs, strict=False)
         rows += [row(f"Words to entities, {title}", ours, *other) for other in others]
     return rows

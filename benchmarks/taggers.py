@@ -9,7 +9,7 @@ from torch.nn.utils.rnn import pad_sequence
 from transformers import AutoModelForTokenClassification, AutoTokenizer, get_linear_schedule_with_warmup, set_seed
 
 from laser_hf import Page
-from laser_hf.hardware import cpu_has_bf16
+from laser_hf.hardware import best_device, fast_dtype
 
 CHECKPOINTS = {
     "BERT": "google-bert/bert-base-uncased",
@@ -25,9 +25,12 @@ class Tagger:
         self.uses_boxes, self.labels = name == "LayoutLM", labels
         self.tags = ["O", *(f"{mark}-{number}" for number in range(len(labels)) for mark in "BIES")]
         self.tokenizer = AutoTokenizer.from_pretrained(CHECKPOINTS[name], add_prefix_space=True)
-        self.model = AutoModelForTokenClassification.from_pretrained(
-            CHECKPOINTS[name], num_labels=len(self.tags)
-        ).eval()
+        self.model = (
+            AutoModelForTokenClassification.from_pretrained(CHECKPOINTS[name], num_labels=len(self.tags))
+            .to(best_device())
+            .eval()
+        )
+        self.device = self.model.device
 
     def windows(
         self, page: Page, size: int, stride: int = 0
@@ -70,9 +73,10 @@ class Tagger:
         for _ in range(steps):
             rows = random.choices(examples, k=batch_size)
             batch = {
-                name: pad_sequence([row[name] for row in rows], True, -100 * (name == "labels")) for name in rows[0]
+                name: pad_sequence([row[name] for row in rows], True, -100 * (name == "labels")).to(self.device)
+                for name in rows[0]
             }
-            with torch.autocast("cpu", enabled=cpu_has_bf16()):
+            with torch.autocast(self.device.type, torch.bfloat16, fast_dtype(self.device) == torch.bfloat16):
                 loss = self.model(**batch).loss
             loss.backward()
             optimiser.step()
@@ -85,7 +89,12 @@ class Tagger:
         """The entities whose tags are well formed."""
         tags: dict[int, str] = {}
         for inputs, places in self.windows(page, 512):
-            best = self.model(**{name: value[None] for name, value in inputs.items()}).logits[0].argmax(1).tolist()
+            best = (
+                self.model(**{name: value[None].to(self.device) for name, value in inputs.items()})
+                .logits[0]
+                .argmax(1)
+                .tolist()
+            )
             tags = {word: self.tags[best[place]] for word, place in places.items()} | tags
         entities = Tokens([tags.get(word, "O") for word in range(len(page.words))], IOBES).entities
         return [(self.labels[int(entity.tag)], tuple(range(entity.start, entity.end))) for entity in entities]

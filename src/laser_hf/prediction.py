@@ -76,7 +76,11 @@ class Predictor:
 
     def _generated(self, pages: Sequence[Page], batch_size: int) -> list[PagePrediction]:
         cuts = [self._word_windows(page) for page in pages]
-        parts = [page.select(range(window.start, window.end)) for page, cut in zip(pages, cuts, strict=True) for window in cut]
+        parts = [
+            page.select(range(window.start, window.end))
+            for page, cut in zip(pages, cuts, strict=True)
+            for window in cut
+        ]
         # A step costs about as much for many windows as for one, and a batch runs until its longest is done.
         order = sorted(range(len(parts)), key=lambda index: len(parts[index].words))
         found = {}

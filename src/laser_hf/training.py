@@ -58,7 +58,8 @@ def new_model(
         "backbone": "" if os.path.isdir(backbone) else backbone,  # noqa: PTH112
         "uses_layout_prior": fields["uses_boxes"],
         # Checkpoints of this shape stem from the one whose word embeddings the prior knows.
-        "prior_reads_words": (pretrained.config.model_type, fields["vocab_size"], fields["hidden_size"]) == layout_prior.BACKBONE_SHAPE,
+        "prior_reads_words": (pretrained.config.model_type, fields["vocab_size"], fields["hidden_size"])
+        == layout_prior.BACKBONE_SHAPE,
         "cls_token_id": tokenizer.cls_token_id,
         "sep_token_id": tokenizer.sep_token_id,
         "label_token_ids": [
