@@ -108,6 +108,8 @@ class LaserForGenerativeNER(InstalledCode, PushesWholeFolder, PreTrainedModel, G
 
     @classmethod
     def from_pretrained(cls, pretrained_model_name_or_path: Any, *args: Any, **kwargs: Any) -> Any:
+        # On a GPU, transformers would fetch a kernel from the Hub, even for a local folder.
+        kwargs.setdefault("use_kernels", False)
         loaded = super().from_pretrained(pretrained_model_name_or_path, *args, **kwargs)
         model: LaserForGenerativeNER = loaded[0] if isinstance(loaded, tuple) else loaded
         model._freeze()
@@ -171,16 +173,15 @@ class LaserForGenerativeNER(InstalledCode, PushesWholeFolder, PreTrainedModel, G
         logits = self._paper_logits(prefix, input_ids[:, -len(states[0]) :], states, counts, cache)
         return LaserOutput(logits=logits, cache=cache)
 
-    def plan(self, inputs: Mapping[str, Any], backbone: Backbone | None = None) -> list[tuple[Plan, SpanScores]]:
+    def plan(self, inputs: Mapping[str, Any]) -> list[tuple[Plan, SpanScores]]:
         """The default head's entities for each page, without the steps of `generate()`, which finds the same."""
-        backbone = backbone or self.backbone
         pages = sources(inputs)
         typed = np.array([label in self.config.typed_labels for label in self.config.labels])
         thresholds = np.array([*map(self.config.threshold, self.config.labels)])
         plans = []
-        for page, states in zip(pages, backbone.word_states(pages), strict=True):
+        for page, states in zip(pages, self.backbone.word_states(pages), strict=True):
             if len(page.boxes):
-                scores = SpanScores(*(part.detach().cpu() for part in self.head(backbone, page, states)))
+                scores = SpanScores(*(part.detach().cpu() for part in self.head(self.backbone, page, states)))
             else:
                 nothing = torch.zeros(0, dtype=torch.long)
                 scores = SpanScores(nothing, nothing, torch.zeros(0), torch.zeros(0, len(typed) + 1))

@@ -16,7 +16,6 @@ from laser_hf.processing_laser import LaserProcessor
 from laser_hf.windows import Window, cut_windows, merge_spans
 
 CANDIDATES_PER_LABEL = 12
-PAPER_WINDOWS_PER_BATCH = 16
 
 
 @dataclass(slots=True)
@@ -51,10 +50,11 @@ class Predictor:
 
     @torch.inference_mode()
     def __call__(self, pages: Sequence[Page], batch_size: int | None = None) -> list[PagePrediction]:
+        on_cpu = self.device.type == "cpu"
         if self.config.head == "paper":
-            return self._generated(pages, batch_size or PAPER_WINDOWS_PER_BATCH)
+            return self._generated(pages, batch_size or (16 if on_cpu else 64))
         # On a CPU one page fills the cores, padding only costs, and a page's result never depends on its neighbours.
-        size = batch_size or (1 if self.device.type == "cpu" else 16)
+        size = batch_size or (1 if on_cpu else 16)
         return [found for batch in batched(pages, size, strict=False) for found in self._planned(batch)]
 
     def _planned(self, pages: Sequence[Page]) -> list[PagePrediction]:
