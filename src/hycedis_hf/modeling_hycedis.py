@@ -12,12 +12,22 @@ from transformers import PreTrainedModel, initialization
 from transformers.utils import ModelOutput
 
 from hycedis_hf.configuration_hycedis import HycedisConfig
-from hycedis_hf.processing_hycedis import ALPHABET_SIZE, STEP_SIZE, SUMMARY_SIZE, PredictedField, collate, encode
+from hycedis_hf.processing_hycedis import (
+    ALPHABET_SIZE,
+    STEP_SIZE,
+    SUMMARY_SIZE,
+    WORDING_BUCKETS,
+    PredictedField,
+    collate,
+    encode,
+)
 from hycedis_hf.remote_code import InstalledCode
 from hycedis_hf.vcad import Vcad
 
 # Precisions of the Gaussian priors that hold each part of the correction near zero. Enough data outweigh them.
-PRIOR = {"shared": 4.0, "by_label": 12.0, "bias": 0.5, "network": 300.0}
+PRIOR = {"shared": 8.0, "by_label": 14.0, "bias": 0.5, "wording": 3.0, "network": 300.0}
+# The slope of the host's own log-odds is only a temperature, which few data can set, so it moves more freely.
+TEMPERATURE_GAIN = 5.0
 
 
 @dataclass
@@ -86,6 +96,8 @@ class HycedisConfidenceModel(InstalledCode, PreTrainedModel):
         # A straight path beside the estimator, which needs far less data: a row for all labels, then one for each.
         self.slopes = nn.Parameter(torch.zeros(1 + len(config.labels), evidence_size))
         self.biases = nn.Parameter(torch.zeros(1 + len(config.labels)))
+        # Senders recur, and a wording that was right before is seldom a misreading.
+        self.wordings = nn.Parameter(torch.zeros(WORDING_BUCKETS))
         self.evidence_mean = nn.Buffer(torch.zeros(evidence_size - 2))
         self.evidence_spread = nn.Buffer(torch.ones(evidence_size - 2))
         self.post_init()
@@ -105,26 +117,24 @@ class HycedisConfidenceModel(InstalledCode, PreTrainedModel):
         evidence: torch.Tensor,
         ocr_steps: torch.Tensor,
         characters: torch.Tensor,
+        wording: torch.Tensor,
         anomaly: torch.Tensor,
         labels: torch.Tensor | None = None,
     ) -> HycedisOutput:
         """Inputs are from `encode_fields`. `labels` is 1 for a field that is right."""
         standard = ((evidence - self.evidence_mean) / self.evidence_spread).clamp(-4, 4)
-        numbers = torch.cat([standard, anomaly], 1)
+        numbers = torch.cat([standard[:, :1] * TEMPERATURE_GAIN, standard[:, 1:], anomaly], 1)
         label = functional.one_hot(label_ids, len(self.config.labels)).to(numbers.dtype)
         straight = (
             (numbers * (self.slopes[0] + label @ self.slopes[1:])).sum(1) + self.biases[0] + label @ self.biases[1:]
         )
         learned = self.estimator(torch.cat([self.mcp(ocr_steps, characters, label_logits), numbers, label], 1))[:, 0]
-        logits = host_log_odds + straight + learned
+        logits = host_log_odds + straight + (self.wordings[wording] * (wording > 0)).sum(1) + learned
         if labels is None:
             return HycedisOutput(logits=logits)
-        # The first number is the host's log-odds, whose slope is only a temperature.
-        squares = self.slopes.square() * torch.where(
-            torch.arange(numbers.shape[1], device=numbers.device) == 0, 0.1, 1.0
-        )
-        prior = PRIOR["shared"] * squares[0].sum() + PRIOR["by_label"] * squares[1:].sum()
-        prior = prior + PRIOR["bias"] * self.biases.square().sum() + PRIOR["network"] * learned.square().mean()
+        held = {"shared": self.slopes[0], "by_label": self.slopes[1:], "bias": self.biases, "wording": self.wordings}
+        prior = sum(PRIOR[name] * part.square().sum() for name, part in held.items())
+        prior = prior + PRIOR["network"] * learned.square().mean()
         loss = functional.binary_cross_entropy_with_logits(logits, labels) + prior / (2 * self.config.field_count)
         return HycedisOutput(loss=loss, logits=logits)
 

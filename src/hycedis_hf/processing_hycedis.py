@@ -1,6 +1,8 @@
 """Any extractor's predicted fields -> tensors."""
 
 import math
+import re
+import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -16,6 +18,8 @@ MOST_STEPS, MOST_CHARACTERS = 128, 96
 # Printable ASCII, after one id for padding and one for every other character.
 ALPHABET_SIZE = 97
 SUMMARY_SIZE = 12
+# Few enough that countless texts share each, so that none can be read back.
+WORDING_BUCKETS = 2048
 
 
 @dataclass(slots=True)
@@ -60,6 +64,12 @@ def reading_summary(steps: np.ndarray | None) -> list[float]:
     ]
 
 
+def wording_buckets(text: str) -> list[int]:
+    """The buckets of the text's words and, three times, of the whole. Bucket 0 is padding."""
+    words = re.findall(r"\w+", text.casefold())
+    return [1 + zlib.crc32(part.encode()) % (WORDING_BUCKETS - 1) for part in words[:24] + ["".join(words)] * 3]
+
+
 def encode(predicted: PredictedField, config: HycedisConfig) -> dict[str, torch.Tensor]:
     if predicted.label not in config.labels:
         raise ValueError(f"The label {predicted.label!r} is not one of the model's: {config.labels}.")
@@ -84,11 +94,12 @@ def encode(predicted: PredictedField, config: HycedisConfig) -> dict[str, torch.
         # The first row stands in for a field without any; padding is negative.
         "ocr_steps": torch.from_numpy(np.concatenate([np.zeros((1, STEP_SIZE), np.float32), steps])),
         "characters": torch.tensor([1, *characters]),
+        "wording": torch.tensor(wording_buckets(text)),
     }
 
 
 def collate(rows: Sequence[Mapping[str, torch.Tensor]]) -> dict[str, torch.Tensor]:
-    padding = {"ocr_steps": -1, "characters": 0}
+    padding = {"ocr_steps": -1, "characters": 0, "wording": 0}
     return {
         name: pad_sequence(column, batch_first=True, padding_value=padding[name])
         if name in padding
