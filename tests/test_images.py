@@ -10,6 +10,7 @@ from PIL import Image, ImageDraw, ImageFont
 from laser_hf import Reader, iter_sources
 from laser_hf.reading.cache import cache_folder
 from laser_hf.reading.words import word_spans
+from laser_hf.samples import write_scans
 
 LINES = ["Harbour Cafe and Bakery", "Date:14.03.2025", "Total amount 19.50", "Thank you for coming"]
 WORDS = [
@@ -149,6 +150,12 @@ def test_the_cache_is_private_and_gives_the_same_page(upright, tmp_path, monkeyp
 )
 def test_a_key_is_split_from_its_value(text, words):
     assert [text[start:end] for start, end in word_spans(text)] == words.split()
+
+
+def test_a_wide_space_parts_a_key_from_its_number(tmp_path):
+    write_scans(tmp_path / "scans", range(11, 12))
+    [page] = read(tmp_path / "scans/invoice-11.jpg").pages
+    assert {"Issued", "12/10/2026", "by", "11/11/2026"} <= set(page.words)
 
 
 def test_reading_a_document_opens_no_connection(model_folder, scans, monkeypatch):

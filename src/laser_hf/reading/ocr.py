@@ -4,6 +4,7 @@ import math
 import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 
 import cv2
 import numpy as np
@@ -26,6 +27,8 @@ SURE_ACCENT = 0.99
 UPRIGHT_CONFIDENCE = 0.95
 # The share of a detected line's height that its letters fill.
 LETTER_HEIGHT = 0.75
+# A letter and a digit that are this many steps apart belong to two words.
+WORD_GAP = 5
 BEST, SECOND, SPACE = 0, 1, 5
 
 
@@ -119,6 +122,11 @@ def _read_lines(picture: np.ndarray, frames: np.ndarray) -> list[Line]:
         # A space that loses narrowly to the blank still parts two words.
         characters = np.where((two_best[:, 0] == "") & (steps[:, SPACE] > 0.15), " ", two_best[:, 0])
         places = np.flatnonzero((characters != "") & (characters != np.r_[[""], characters[:-1]]))
+        # The recogniser drops the wide space between a key and a number.
+        for last, first in pairwise(places.tolist()):
+            if first - last >= WORD_GAP and characters[last].isalpha() and characters[first].isdigit():
+                characters[first - 1] = " "
+                places = np.union1d(places, [first - 1])
         lines.append(
             Line(
                 frame, "".join(characters[places]), two_best[places, 1].tolist(), places, steps, width / PIXELS_PER_STEP
