@@ -45,10 +45,16 @@ def test_values_are_placed_and_reported(place):
         "b.png\tBirch, Inc.\t5/25/2014\t$12.00",
         "company, date, total, file,\n Müller GmbH , 07/05/2014, 4 904.94, Müller 1.pdf,\n"
         '"Birch, Inc.", 25/05/2014, 12.0, b.png,',
+        'file,company,date,total\nMüller 1.pdf,Müller GmbH,41766,4.90494E+03\nb.png,"Birch, Inc.",41784,1.2E+01',
     ],
 )
 def test_a_table_as_people_save_it_places_the_same(place, table):
     assert texts(place(table)) == texts(place(CLEAN))
+
+
+def test_a_spreadsheets_error_is_unknown_and_a_five_digit_number_stays_one(place):
+    [document] = place("file,number,total\nb.png,41766,#N/A").documents
+    assert {label: cell for label, (cell, _) in document.typed.items()} == {"number": "41766"}
 
 
 def test_a_blank_or_missing_value_is_unknown_and_none_is_absent(place):

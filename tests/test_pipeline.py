@@ -121,7 +121,7 @@ def test_an_unknown_option_raises(ner, sample):
 
 
 def test_the_pipeline_follows_its_model_and_leaves_it_in_fp32(backbone, pages):
-    model, processor = laser_hf.new_model(pages[:2], backbone=backbone)
+    model, processor = laser_hf.new_model(pages[:2], backbone=backbone, entity_threshold=0.01)
     ner = pipeline("document-ner", model=model, processor=processor)
     before = ner(pages[0])
     laser_hf.train(model, processor, pages[:2], max_steps=10)

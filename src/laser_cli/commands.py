@@ -5,7 +5,7 @@ import os
 import sys
 import warnings
 from argparse import Namespace
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from itertools import chain, islice
 from pathlib import Path
@@ -26,16 +26,13 @@ from laser_hf.results import ResultFile, check_result_target, json_line
 from laser_hf.storage import check_model_target, save_calibration
 
 
-def run(options: Namespace) -> int:
-    from laser_cli.demo import demo
-
+def run(command: Callable[[Namespace], int], options: Namespace) -> int:
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
-    commands = {command.__name__: command for command in (demo, train, extract, evaluate, calibrate, review, push)}
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: tell(f"Warning: {message}")
-            return commands[options.command](options)
+            return command(options)
     except BrokenPipeError:
         # The reader, such as `head`, has had enough.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

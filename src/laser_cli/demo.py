@@ -5,7 +5,8 @@ from argparse import Namespace
 from itertools import count
 from pathlib import Path
 
-from laser_cli.main import main
+from laser_cli import commands
+from laser_cli.arguments import build_parser
 from laser_cli.printing import table, tell
 from laser_hf import InputError
 from laser_hf.reading.extras import require_ocr
@@ -30,7 +31,7 @@ def demo(options: Namespace) -> int:
     ):
         arguments = [*map(str, step)]
         tell(f"\n$ laser-hf {shlex.join(arguments)}")
-        if status := main(arguments):
+        if status := getattr(commands, arguments[0])(build_parser().parse_args(arguments)):
             return status
         if step[0] == "extract":
             print(_fields(results), flush=True)

@@ -5,7 +5,7 @@ import json
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from numbers import Integral, Real
+from numbers import Real
 from typing import TYPE_CHECKING, Any, Self
 
 from laser_hf.errors import InputError, Limit
@@ -194,7 +194,9 @@ def _entity(entity: Any, word_count: int) -> Entity:
     if not isinstance(label, str) or not label.strip() or entity.get("word_indices") is None:
         raise InputError(f"An entity needs a 'label' and 'word_indices', but is {_brief(entity)}.")
     indices = _list(entity, "word_indices")
-    if not indices or not all(isinstance(index, Integral) and 0 <= int(index) < word_count for index in indices):
+    if not indices or not all(
+        _is_number(index) and index == int(index) and 0 <= index < word_count for index in indices
+    ):
         raise InputError(
             f"The {label!r} entity needs word_indices from 0 to {word_count - 1}, but has {_brief(indices)}."
         )

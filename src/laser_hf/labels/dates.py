@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from datetime import date
+from datetime import date, timedelta
 from functools import cache, lru_cache
 from typing import Any
 
@@ -49,6 +49,11 @@ def parse_date(text: str, day_first: bool | None) -> date | None:
     if len(readings) == 2:
         return None if day_first is None else readings[not day_first]
     return readings[0] if readings else None
+
+
+def from_day_number(text: str) -> str | None:
+    """The ISO date for a spreadsheet's count of days, which a cell shows once it has lost its format."""
+    return (date(1899, 12, 30) + timedelta(int(text))).isoformat() if re.fullmatch(r"[2-6]\d{4}", text) else None
 
 
 def day_comes_first(texts: Iterable[str]) -> bool | None:

@@ -9,7 +9,7 @@ from tqdm import tqdm
 
 from laser_hf.errors import InputError
 from laser_hf.labels.amounts import is_only_an_amount, looks_like_money
-from laser_hf.labels.dates import date_readings, day_comes_first
+from laser_hf.labels.dates import date_readings, day_comes_first, from_day_number
 from laser_hf.labels.label_studio import Region, read_export, words_under
 from laser_hf.labels.matching import find_places
 from laser_hf.labels.names import pair_names
@@ -189,7 +189,7 @@ def _place_values(
         for page in document.pages:
             page.entities, page.typed_labels, page.unknown_labels, page.value_formats = [], fields, [], {}
     for label in fields:
-        column = [(document, cells.get(label, "")) for document, cells in rows.values()]
+        column = _with_dates_restored([(document, cells.get(label, "")) for document, cells in rows.values()])
         known = [(document, cell) for document, cell in column if cell and cell.casefold() != ABSENT]
         typed_as, printed_as = _formats(known, None if formats is None else formats.get(label, ValueFormat()))
         for labelled, (document, cell) in zip(result.documents, column, strict=True):
@@ -205,6 +205,14 @@ def _place_values(
             for page in document.pages:
                 page.unknown_labels += [] if places or absent else [label]
                 page.value_formats[label] = printed_as.to_dict()
+
+
+def _with_dates_restored(column: list[tuple[Document, str]]) -> list[tuple[Document, str]]:
+    """Numbers such as 45441 are dates if most of their documents print those dates."""
+    dated = [(document, day) for document, cell in column if (day := from_day_number(cell))]
+    if sum(map(bool, _printed(dated, ValueFormat("date")))) > len(dated) / 2:
+        return [(document, from_day_number(cell) or cell) for document, cell in column]
+    return column
 
 
 def _formats(known: list[tuple[Document, str]], of_model: ValueFormat | None) -> tuple[ValueFormat, ValueFormat]:

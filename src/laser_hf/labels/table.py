@@ -4,6 +4,7 @@ import csv
 import io
 import re
 import unicodedata
+from decimal import Decimal
 from pathlib import Path
 
 from laser_hf.errors import InputError
@@ -54,7 +55,7 @@ def read_table(path: Path) -> Table:
         row += [""] * (len(header) - len(row))
         if not (name := row[file_column]):
             raise InputError(f"{path}, line {line}: the row has values but no file name.")
-        values = {field: row[column] for column, field in fields.items()}
+        values = {field: _typed(row[column]) for column, field in fields.items()}
         if table.setdefault(name, values) != values:
             raise InputError(f"{path}, line {line}: {name!r} has an earlier row with other values. Keep one.")
     if not table:
@@ -77,6 +78,16 @@ def _rows_and_header(path: Path, text: str) -> tuple[list[tuple[int, list[str]]]
                     raise InputError(f"{path}, line {rows[-2][0] + 1}: a double quote is never closed.")
                 return rows[number + 1 :], row
     raise InputError(f"{path} needs a heading row with a 'file' column and one column for each field.")
+
+
+def _typed(cell: str) -> str:
+    """The value as it was before a spreadsheet or pandas wrote it out."""
+    if re.fullmatch(r"NaN|#(N/A|NV|DIV/0!|[A-Z]+[!?])", cell):
+        return ""
+    if re.fullmatch(r"-?\d([.,]\d+)?E[+-]\d\d", cell):
+        number = Decimal(cell.replace(",", "."))
+        return f"{number:.2f}" if number != int(number) and number % Decimal("0.01") == 0 else f"{number:f}"
+    return cell
 
 
 def _tidy(cell: str) -> str:
