@@ -98,7 +98,7 @@ class Experiments:
     def _tagger(self, method: str, name: str, shots: int, sample: int) -> Result:
         pages, test = few_pages(self.data, name, shots, sample), all_pages(self.data, name, "test")
         tagger = Tagger(method, sorted({entity.label for page in pages for entity in page.entities}))
-        tagger.train(pages, steps=150 if shots == 1 else 400, batch_size=8 if name == "mit_movie" else 1)
+        tagger.train(pages, steps=100 if shots == 1 else 300, batch_size=8 if name == "mit_movie" else 1)
         tagger.model.to(fast_dtype(tagger.device))
         return scores([*map(tagger, test)], test)
 

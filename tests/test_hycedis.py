@@ -50,9 +50,11 @@ def test_it_loads_through_auto_model_and_scores_a_field_alike_in_any_batch(fitte
     assert [loaded.score([field])[0] for field in unseen] == pytest.approx(fitted.score(unseen), abs=1e-5)
 
 
-def test_untrained_it_gives_the_extractors_own_probability():
+def test_untrained_it_gives_the_extractors_probability_times_the_recognisers():
     model, some = HycedisConfidenceModel(HycedisConfig(labels=["date", "total"], logit_count=3)), fields(10, 4)
-    assert model.score(some) == pytest.approx([field.probability for field in some], abs=1e-3)
+    both = [field.probability * field.ocr_steps[:, 0].prod() for field in some]
+    assert model.score(some) == pytest.approx(both, abs=1e-3)
+    assert model.score([replace(some[0], ocr_steps=None)]) == pytest.approx(some[0].probability, abs=1e-3)
 
 
 def test_vcad_finds_an_odd_page_and_is_saved_along(tmp_path):

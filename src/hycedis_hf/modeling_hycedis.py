@@ -76,7 +76,7 @@ class Mcp(nn.Module):
 
 
 class HycedisConfidenceModel(InstalledCode, PreTrainedModel):
-    """Starts at the extractor's own probability, and learns a correction to its log-odds."""
+    """Starts at the extractor's probability times the recogniser's, and learns a correction to its log-odds."""
 
     config: HycedisConfig
     main_input_name = "characters"

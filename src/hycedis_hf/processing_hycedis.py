@@ -17,7 +17,7 @@ STEP_SIZE = 6
 MOST_STEPS, MOST_CHARACTERS = 128, 96
 # Printable ASCII, after one id for padding and one for every other character.
 ALPHABET_SIZE = 97
-SUMMARY_SIZE = 12
+SUMMARY_SIZE = 13
 # Few enough that countless texts share each, so that none can be read back.
 WORDING_BUCKETS = 2048
 
@@ -44,13 +44,17 @@ def log_odds(probability: np.ndarray | float) -> np.ndarray:
     return np.log(clipped / (1 - clipped))
 
 
+def _sureness(steps: np.ndarray) -> np.ndarray:
+    # Whether there is a space changes no letter or digit.
+    return np.maximum(steps[:, 0], steps[:, 4] + steps[:, 5]).clip(1e-3, 1)
+
+
 def reading_summary(steps: np.ndarray | None) -> list[float]:
     """How sure the recogniser was: at its three worst steps, over all steps, and leaving spaces aside."""
     if steps is None or not len(steps):
         return [0.0] * 9
     steps = steps.astype(np.float32)
-    # Whether there is a space changes no letter or digit.
-    sure = np.maximum(steps[:, 0], steps[:, 4] + steps[:, 5]).clip(1e-3, 1)
+    sure = _sureness(steps)
     worst = np.sort(np.r_[sure, 1, 1])[:3]
     doubt = float(-np.log(sure).sum())
     return [
@@ -82,8 +86,9 @@ def encode(predicted: PredictedField, config: HycedisConfig) -> dict[str, torch.
     steps = steps[np.sort(np.argsort(steps[:, 0], kind="stable")[:MOST_STEPS])]
     text = predicted.text
     characters = [ord(character) - 30 if " " <= character <= "~" else 1 for character in text[:MOST_CHARACTERS]]
-    host = float(log_odds(predicted.probability))
-    numbers = [host, predicted.probability, math.log(len(text) + 1), *reading_summary(predicted.ocr_steps)]
+    # A field is right only if it was both read and chosen rightly.
+    host = float(log_odds(predicted.probability * _sureness(steps).prod()))
+    numbers = [host, float(log_odds(predicted.probability)), predicted.probability, math.log(len(text) + 1), *reading_summary(predicted.ocr_steps)]
     return {
         "host_log_odds": torch.tensor(host),
         "label_ids": torch.tensor(config.labels.index(predicted.label)),
