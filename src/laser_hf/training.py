@@ -27,7 +27,7 @@ from laser_hf.span_head import SpanHead
 
 TEXT_BACKBONE = "google-bert/bert-base-uncased"
 PRESETS: dict[str, dict[str, Any]] = {
-    "default": {"head": "span", "num_hidden_layers": 4},
+    "default": {"head": "span"},
     "paper": {"head": "paper", "num_hidden_layers": 12, "window_size": 126, "uses_layout_prior": False},
 }
 _FROM_BACKBONE = (
@@ -57,6 +57,8 @@ def new_model(
         # A folder's path is the user's own business.
         "backbone": "" if os.path.isdir(backbone) else backbone,  # noqa: PTH112
         "uses_layout_prior": fields["uses_boxes"],
+        # Without a layout, the text is all there is to go by.
+        "num_hidden_layers": 4 if fields["uses_boxes"] else 12,
         # Checkpoints of this shape stem from the one whose word embeddings the prior knows.
         "prior_reads_words": (pretrained.config.model_type, fields["vocab_size"], fields["hidden_size"])
         == layout_prior.BACKBONE_SHAPE,
@@ -138,11 +140,12 @@ def training_arguments(
     """`TrainingArguments` for this many pages, on the best device that there is. `settings` replace any of them."""
     device = best_device()
     steps = round(min(max(40 * page_count**0.65, 60), 1200)) * (4 if config.head == "paper" else 1)
-    # A step takes one page on each process.
+    # Plain texts are mostly sentences, and one alone makes a noisy step.
+    batch_size = 1 if config.uses_boxes else min(1 + page_count // 16, 4)
     processes = int(os.environ.get("WORLD_SIZE", 1))
     defaults: dict[str, Any] = {
-        "max_steps": math.ceil(steps / math.sqrt(processes)),
-        "per_device_train_batch_size": 1,
+        "max_steps": math.ceil(steps / batch_size / math.sqrt(processes)),
+        "per_device_train_batch_size": batch_size,
         "learning_rate": 5e-5,
         "warmup_steps": 0.1,
         "adam_beta2": 0.98,
