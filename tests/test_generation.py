@@ -112,3 +112,13 @@ def test_a_blank_page_generates_nothing(untrained):
     model, processor = untrained
     blank = {"words": [], "boxes": [], "width": 1, "height": 1}
     assert processor.decode_entities(model.generate(**processor(blank))[0], blank) == []
+
+
+def test_beam_search_gives_a_typed_label_one_entity_at_most(backbone):
+    pages = random_pages(8, 6)
+    for page in pages:
+        page.typed_labels = ["total", "total due", "due date"]
+    model, processor = new_model(pages, backbone=backbone)
+    for page, row in zip(pages, model.eval().generate(**processor(pages), num_beams=3), strict=True):
+        labels = [entity["label"] for entity in processor.decode_entities(row, page)]
+        assert 0 < len(labels) == len(set(labels))

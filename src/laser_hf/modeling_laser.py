@@ -186,10 +186,11 @@ class LaserForGenerativeNER(InstalledCode, PushesWholeFolder, PreTrainedModel, G
                 nothing = torch.zeros(0, dtype=torch.long)
                 scores = SpanScores(nothing, nothing, torch.zeros(0), torch.zeros(0, len(typed) + 1))
             probabilities = scores.probabilities
-            if len(probabilities):
-                # A typed label has one value, so only its best span may gain.
-                probabilities[typed & (np.arange(len(probabilities))[:, None] != probabilities.argmax(0))] = 0
-            plan = Plan(len(page.boxes), scores.starts.numpy(), scores.ends.numpy(), probabilities - thresholds)
+            gains = probabilities - thresholds
+            if len(gains):
+                # A typed label has one value. Its other spans must lose much, or beam search would take them too.
+                gains[typed & (np.arange(len(gains))[:, None] != probabilities.argmax(0))] = Plan.UNLISTED
+            plan = Plan(len(page.boxes), scores.starts.numpy(), scores.ends.numpy(), gains)
             plans.append((plan, scores))
         return plans
 
