@@ -88,7 +88,13 @@ def encode(predicted: PredictedField, config: HycedisConfig) -> dict[str, torch.
     characters = [ord(character) - 30 if " " <= character <= "~" else 1 for character in text[:MOST_CHARACTERS]]
     # A field is right only if it was both read and chosen rightly.
     host = float(log_odds(predicted.probability * _sureness(steps).prod()))
-    numbers = [host, float(log_odds(predicted.probability)), predicted.probability, math.log(len(text) + 1), *reading_summary(predicted.ocr_steps)]
+    numbers = [
+        host,
+        float(log_odds(predicted.probability)),
+        predicted.probability,
+        math.log(len(text) + 1),
+        *reading_summary(predicted.ocr_steps),
+    ]
     return {
         "host_log_odds": torch.tensor(host),
         "label_ids": torch.tensor(config.labels.index(predicted.label)),
