@@ -19,6 +19,7 @@ from laser_cli.printing import calibration_summary, evaluation_summary, tell
 from laser_hf import Extractor, InputError, Reader, iter_sources, load_model, save_model
 from laser_hf.calibration import split_for_training
 from laser_hf.extraction import Record
+from laser_hf.hardware import return_large_blocks
 from laser_hf.hub import push_folder
 from laser_hf.labels import Labelled, ValueFormat
 from laser_hf.reading import Source
@@ -73,6 +74,7 @@ def train(options: Namespace) -> int:
 
 
 def extract(options: Namespace) -> int:
+    return_large_blocks()
     output: Path | None = options.output
     if output is not None:
         check_result_target(output, replace=options.resume or options.overwrite)

@@ -1,8 +1,13 @@
 """What this machine can do quickly."""
 
+import ctypes
 import os
+import platform
 
 import torch
+
+# From malloc.h.
+M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3
 
 
 def core_count() -> int:
@@ -31,3 +36,10 @@ def fast_dtype(device: torch.device) -> torch.dtype:
         case _:
             native = False
     return torch.bfloat16 if native else torch.float32
+
+
+def return_large_blocks() -> None:
+    """Make the whole process give large blocks back at once. glibc would hoard scans' buffers, thread by thread."""
+    if platform.libc_ver()[0] == "glibc":
+        for setting, size in [(M_MMAP_THRESHOLD, 1 << 20), (M_TRIM_THRESHOLD, 8 << 20)]:
+            ctypes.CDLL(None).mallopt(setting, size)
