@@ -119,7 +119,7 @@ def measure(*arguments: object) -> tuple[float, float]:
     _, status, usage = os.wait4(process.pid, 0)
     if status and arguments != ("extrakt",):
         raise RuntimeError(f"laser-hf {arguments} failed")
-    return time.perf_counter() - start, usage.ru_maxrss / 1e6
+    return time.perf_counter() - start, usage.ru_maxrss * 1024 / 1e9
 
 
 def commands(data: Path, folder: Path) -> list[Row]:
