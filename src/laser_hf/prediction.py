@@ -83,7 +83,7 @@ class Predictor:
         ]
         # A step costs about as much for many windows as for one, and a batch runs until its longest is done.
         order = sorted(range(len(parts)), key=lambda index: len(parts[index].words))
-        found = {}
+        found: dict[int, list[tuple[Span, float]]] = {}
         for batch in batched(order, batch_size, strict=False):
             found |= dict(zip(batch, self._generated_spans([parts[index] for index in batch]), strict=True))
         remaining = (found[index] for index in range(len(parts)))
