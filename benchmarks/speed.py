@@ -83,19 +83,25 @@ def scans(data: Path, tagger: Tagger) -> list[Row]:
             boxes = [(*box.amin(0).clamp(min=0).tolist(), *box.amax(0).tolist()) for box in corners]
             tagger(Page([text for text, _, _ in read], boxes, *Image.open(path).size))
 
-    calibrated = pipeline_of("sroie-50-1")
-    calibrate(calibrated.model, calibrated.processor, receipts(data, "train", 60, draw=2))
-    ours, judged, theirs = side_by_side(
-        sorted((data / "sroie/test/img").iterdir())[::7], pipeline_of("sroie-50-1"), calibrated, stock
-    )
-    rows = [
-        row("Scan to fields, receipts", ours, "RapidOCR + fp32 tagger", theirs),
-        row("The same with confidence", judged, "ours without", ours),
+    work = [
+        ("receipts", "sroie-50-1", sorted((data / "sroie/test/img").iterdir())[::7]),
+        ("forms", "funsd-5-1", sorted((data / "funsd/testing_data/images").iterdir())[:26]),
     ]
-    ours, theirs = side_by_side(
-        sorted((data / "funsd/testing_data/images").iterdir())[:26], pipeline_of("funsd-5-1"), stock
-    )
-    return [*rows, row("Scan to fields, forms", ours, "RapidOCR + fp32 tagger", theirs)]
+    return [
+        row(f"Scan to fields, {title}", ours, "RapidOCR + fp32 tagger", theirs)
+        for title, model, images in work
+        for ours, theirs in [side_by_side(images, pipeline_of(model), stock)]
+    ]
+
+
+def confidence(data: Path) -> Row:
+    plain, calibrated = pipeline_of("sroie-50-1"), pipeline_of("sroie-50-1")
+    calibrate(calibrated.model, calibrated.processor, receipts(data, "train", 60, draw=2))
+    images = sorted((data / "sroie/test/img").iterdir())[::7]
+    # Both share one OCR, and the first to meet a picture's shape would pay for its kernels.
+    plain(images)
+    without, judged = side_by_side(images, plain, calibrated)
+    return row("Receipt scans with confidence", judged, "ours without", without)
 
 
 def pdfs(data: Path, tagger: Tagger) -> list[Row]:
@@ -157,6 +163,7 @@ if __name__ == "__main__":
     if "ratios" in options.only:
         stock_tagger = Tagger("LayoutLM", ["header", "question", "answer"])
         measured = [line for part in (words, pdfs, scans) for line in part(options.data, stock_tagger)]
+        measured.append(confidence(options.data))
         publish(
             f"ratios-{precision}", [("Work", "Ours", "Beside", "Its time", "Our speed over its"), *measured], "speed.md"
         )
