@@ -11,7 +11,7 @@ import typst
 
 import laser_hf
 from benchmarks.runs import parse_options, publish, trained
-from benchmarks.samples import all_pages, few_pages
+from benchmarks.samples import all_pages, few_pages, write_pages
 from laser_hf import DocumentNerPipeline, Extractor, Page, iter_sources
 from laser_hf.review import write_review
 from laser_hf.samples import write_scans
@@ -52,8 +52,7 @@ def measure(data: Path, folder: Path) -> list[tuple[object, ...]]:
 
     def labelled(count: int) -> list[laser_hf.labels.LabelledDocument]:
         pages = all_pages(data, "cord", "train")[:count]
-        (path := folder / "pages.jsonl").write_text("".join(f"{json.dumps(page.to_dict())}\n" for page in pages))
-        return laser_hf.read_labelled(path).documents
+        return laser_hf.read_labelled(write_pages(folder / "pages.jsonl", pages)).documents
 
     def review(count: int) -> float:
         (path := folder / "results.jsonl").write_text(f"{json.dumps(scanned)}\n" * count)

@@ -46,6 +46,11 @@ def few_pages(data: Path, name: str, shots: int, sample: int) -> list[Page]:
     return kept
 
 
+def write_pages(path: Path, pages: list[Page]) -> Path:
+    path.write_text("".join(f"{json.dumps(page.to_dict())}\n" for page in pages))
+    return path
+
+
 def _sentences(path: Path) -> list[Page]:
     pages = []
     for is_sentence, lines in groupby(path.read_text().splitlines(), bool):

@@ -1,6 +1,5 @@
 """Our speed beside the stock parts, in one run on the same pages. Run it on an idle machine."""
 
-import json
 import os
 import statistics
 import subprocess
@@ -17,7 +16,7 @@ from PIL import Image
 
 from benchmarks.invoices import write_invoices
 from benchmarks.runs import RUNS, parse_options, publish, trained
-from benchmarks.samples import all_pages, few_pages, receipts
+from benchmarks.samples import all_pages, few_pages, receipts, write_pages
 from benchmarks.scans import sroie_extractor
 from benchmarks.taggers import Tagger
 from laser_hf import DocumentNerPipeline, Page, Reader, calibrate, iter_sources, load_model
@@ -52,6 +51,10 @@ def pipeline_of(name: str) -> DocumentNerPipeline:
     return DocumentNerPipeline(model=model, processor=processor)
 
 
+def receipt_scans(data: Path) -> list[Path]:
+    return sorted((data / "sroie/test/img").iterdir())[::7]
+
+
 def words(data: Path, tagger: Tagger) -> list[Row]:
     def under_autocast(pages: list[dict[str, Any]]) -> object:
         with torch.autocast(tagger.device.type, torch.bfloat16):
@@ -84,20 +87,20 @@ def scans(data: Path, tagger: Tagger) -> list[Row]:
             tagger(Page([text for text, _, _ in read], boxes, *Image.open(path).size))
 
     work = [
-        ("receipts", "sroie-50-1", sorted((data / "sroie/test/img").iterdir())[::7]),
+        ("receipts", "sroie-50-1", receipt_scans(data)),
         ("forms", "funsd-5-1", sorted((data / "funsd/testing_data/images").iterdir())[:26]),
     ]
-    return [
-        row(f"Scan to fields, {title}", ours, "RapidOCR + fp32 tagger", theirs)
-        for title, model, images in work
-        for ours, theirs in [side_by_side(images, pipeline_of(model), stock)]
-    ]
+    rows = []
+    for title, model, images in work:
+        ours, theirs = side_by_side(images, pipeline_of(model), stock)
+        rows.append(row(f"Scan to fields, {title}", ours, "RapidOCR + fp32 tagger", theirs))
+    return rows
 
 
 def confidence(data: Path) -> Row:
     plain, calibrated = pipeline_of("sroie-50-1"), pipeline_of("sroie-50-1")
     calibrate(calibrated.model, calibrated.processor, receipts(data, "train", 60, draw=2))
-    images = sorted((data / "sroie/test/img").iterdir())[::7]
+    images = receipt_scans(data)
     # Both share one OCR, and the first to meet a picture's shape would pay for its kernels.
     plain(images)
     without, judged = side_by_side(images, plain, calibrated)
@@ -129,9 +132,7 @@ def measure(*arguments: object) -> tuple[float, float]:
 
 
 def commands(data: Path, folder: Path) -> list[Row]:
-    (pages := folder / "five.jsonl").write_text(
-        "".join(f"{json.dumps(page.to_dict())}\n" for page in few_pages(data, "funsd", 5, 1))
-    )
+    pages = write_pages(folder / "five.jsonl", few_pages(data, "funsd", 5, 1))
     rows = [
         (f"`laser-hf {argument}`", f"{statistics.median(measure(argument)[0] for _ in range(5)):.2f} s", "")
         for argument in ("--help", "extrakt")

@@ -142,6 +142,7 @@ def training_arguments(
     steps = round(min(max(40 * page_count**0.65, 60), 1200)) * (4 if config.head == "paper" else 1)
     # Plain texts are mostly sentences, and one alone makes a noisy step.
     batch_size = 1 if config.uses_boxes else min(1 + page_count // 16, 4)
+    # A step takes one batch on each process.
     processes = int(os.environ.get("WORLD_SIZE", 1))
     defaults: dict[str, Any] = {
         "max_steps": math.ceil(steps / batch_size / math.sqrt(processes)),
